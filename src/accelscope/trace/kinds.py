@@ -49,6 +49,31 @@ class Role(StrEnum):
     GARBAGE_COLLECTION = auto()
 
 
+class Operation(StrEnum):
+    """What ranks do together. In a form that ends in _V, each member has a size of its own."""
+
+    ALL_REDUCE = auto()
+    ALL_GATHER = auto()
+    ALL_GATHER_V = auto()
+    REDUCE_SCATTER = auto()
+    REDUCE_SCATTER_V = auto()
+    ALL_TO_ALL = auto()
+    ALL_TO_ALL_V = auto()
+    BARRIER = auto()
+    BROADCAST = auto()
+    REDUCE = auto()
+    GATHER = auto()
+    GATHER_V = auto()
+    SCATTER = auto()
+    SCATTER_V = auto()
+    SCAN = auto()
+    EXCLUSIVE_SCAN = auto()
+    SEND = auto()
+    RECV = auto()
+    # A batch of sends and receives that the source does not tell apart.
+    SEND_RECV = auto()
+
+
 class Memory(StrEnum):
     """Where bytes live. HOST is host memory that may or may not be pinned."""
 

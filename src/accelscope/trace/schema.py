@@ -78,6 +78,20 @@ FURTHER: dict[str, pl.DataType] = {
     "group_ranks": LABEL,
     "elements": pl.Int64(),
     "element_type": LABEL,
+    "group_rank": pl.Int64(),
+    "root": pl.Int64(),
+    "peer_rank": pl.Int64(),
+    "tag": pl.Int64(),
+    "reduction": LABEL,
+    "request": pl.UInt64(),
+    "send_address": pl.UInt64(),
+    "send_bytes": pl.Int64(),
+    "send_sizes": LABEL,
+    "send_offsets": LABEL,
+    "receive_address": pl.UInt64(),
+    "receive_bytes": pl.Int64(),
+    "receive_sizes": LABEL,
+    "receive_offsets": LABEL,
 }
 
 COLUMNS = CORE | FURTHER
