@@ -92,14 +92,6 @@ FURTHER: dict[str, pl.DataType] = {
     "receive_bytes": pl.Int64(),
     "receive_sizes": LABEL,
     "receive_offsets": LABEL,
-    "send_address": pl.UInt64(),
-    "receive_address": pl.UInt64(),
-    "send_count": pl.Int64(),
-    "receive_count": pl.Int64(),
-    "send_type_size": pl.Int64(),
-    "receive_type_size": pl.Int64(),
-    "send_blocks": pl.String(),
-    "receive_blocks": pl.String(),
     "in_place": pl.Boolean(),
 }
 
