@@ -13,6 +13,9 @@ class TestCUDA(BackendConformance):
             for _ in range(count): gpu.launch(ns=1)
             gpu.synchronize()
         def fail(): gpu.launch(block=(2048, 1, 1))
+        def unknown():
+            record = (999).to_bytes(64, "little")
+            gpu.cupti().standin_hand_over(record, gpu.c_size_t(len(record)))
     """
 
     @pytest.fixture(autouse=True)

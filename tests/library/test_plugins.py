@@ -30,6 +30,9 @@ class TestOpenCL(BackendConformance):
         device = functools.cache(small.Device)
         def run(count): device().run(count)
         def fail(): device().fail()
+        def unknown():
+            assert not small.loader().clGetExtensionFunctionAddress(b"clFromTheFuture")
+            small.cl.enqueue_marker(device().queue).wait()
     """
 
 

@@ -1,6 +1,7 @@
 """What the backends that have a C probe share."""
 
 import ctypes
+import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -62,3 +63,11 @@ class ProbeBackend(Backend):
         if other and Path(other).name != self.probe_path.name:
             raise AccelscopeError(f"{variable} names another tool; unset it to record {self.name}")
         return {variable: str(self.probe_path)}
+
+    def preload(self, current: Mapping[str, str]) -> dict[str, str]:
+        """Has every process load the probe, after what the user preloads."""
+        if re.search(r"[ :]", str(self.probe_path)):
+            raise AccelscopeError("LD_PRELOAD cannot name a folder that holds a space or a colon")
+        listed = re.findall(r"[^ :]+", current.get("LD_PRELOAD", ""))
+        others = [each for each in listed if Path(each).name != self.probe_path.name]
+        return {"LD_PRELOAD": ":".join([*others, str(self.probe_path)])}

@@ -9,7 +9,7 @@ from accelscope.backends.protocol import Backend
 from accelscope.plugins import load_plugins
 from accelscope.trace.errors import AccelscopeError
 
-# Each names a folder here, whose `backend` module has a BACKEND.
+# Each names a folder here (with an underscore for a dash), whose `backend` module has a BACKEND.
 BUILT_IN = [
     "cuda",
     "opencl",
@@ -17,8 +17,12 @@ BUILT_IN = [
 ]
 
 
+def package_of(name: str) -> str:
+    return f"accelscope.backends.{name.replace('-', '_')}"
+
+
 def built_in(name: str) -> ProbeBackend:
-    backend: ProbeBackend = import_module(f"accelscope.backends.{name}.backend").BACKEND
+    backend: ProbeBackend = import_module(f"{package_of(name)}.backend").BACKEND
     return backend
 
 

@@ -10,6 +10,7 @@ from typing import cast
 import polars as pl
 
 from accelscope.backends.decoding import Decoder, Process
+from accelscope.backends.registry import package_of
 from accelscope.spool.cursor import Cursor, Records, open_records
 from accelscope.spool.root import Spool
 from accelscope.spool.texts import Texts
@@ -56,12 +57,12 @@ def merge_learned(into: defaultdict[str, Learned], news: Mapping[str, Learned]) 
 
 
 def backend_of(stream: str) -> str:
-    return stream.partition("-")[0]
+    return stream.rpartition("-")[0]
 
 
 def decoder_of(backend: str) -> Decoder:
     try:
-        return cast(Decoder, import_module(f"accelscope.backends.{backend}.decoder"))
+        return cast(Decoder, import_module(f"{package_of(backend)}.decoder"))
     except ModuleNotFoundError as error:
         raise TraceError(f"The spool holds records of an unknown backend, {backend!r}.") from error
 
@@ -118,7 +119,7 @@ class Harvester:
             folder = records.process_folder
             learned = batch.learned[folder.name]
             process = Process(self.texts, self.texts.facts(folder), learned.health, learned.clocks)
-            backend, _, stream = records.stream.partition("-")
+            backend, _, stream = records.stream.rpartition("-")
             events = decoder_of(backend).decode(stream, records.rows, process)
             if len(events):
                 batch.parts.append(Part(folder.name, records.stream, typed(events)))

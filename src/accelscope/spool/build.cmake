@@ -9,12 +9,14 @@ include(CheckIPOSupported)
 check_ipo_supported(RESULT can_inline_across_files)
 
 # Builds the C files beside the calling build.cmake as lib/libaccelscope_NAME.so. If a generate.py
-# lies there too, what it prints becomes the header NAME_generated.h.
+# lies there too, what it prints becomes the header NAME_generated.h. With KIT, it
+# gets a copy of kit/probe.c.
 function(add_probe NAME)
   set(target accelscope_${NAME})
   file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.c)
   if(EXISTS ${CMAKE_CURRENT_LIST_DIR}/generate.py)
-    file(GLOB tables ${CMAKE_CURRENT_LIST_DIR}/*.py ${PACKAGE}/backends/functions.py)
+    file(GLOB tables ${CMAKE_CURRENT_LIST_DIR}/*.py ${PACKAGE}/backends/functions.py
+         ${PACKAGE}/backends/wrappers.py)
     add_custom_command(
       OUTPUT ${NAME}_generated.h
       COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=${CMAKE_SOURCE_DIR}/src
@@ -23,6 +25,12 @@ function(add_probe NAME)
     list(APPEND sources ${CMAKE_BINARY_DIR}/${NAME}_generated.h)
   endif()
   add_library(${target} SHARED ${sources})
+  if(KIT IN_LIST ARGN)
+    string(REPLACE "_" "-" backend ${NAME})
+    target_sources(${target} PRIVATE ${PACKAGE}/spool/kit/probe.c)
+    target_include_directories(${target} PRIVATE ${PACKAGE}/spool/kit)
+    target_compile_definitions(${target} PRIVATE PROBE_NAME="${backend}")
+  endif()
   set_target_properties(${target} PROPERTIES C_STANDARD 11 C_VISIBILITY_PRESET hidden
     INSTALL_RPATH "$ORIGIN" INTERPROCEDURAL_OPTIMIZATION ${can_inline_across_files})
   target_include_directories(${target} PUBLIC ${PACKAGE}/spool PRIVATE ${CMAKE_BINARY_DIR})

@@ -12,6 +12,10 @@ typedef struct {
     _Atomic uint32_t stopped_by; /* the errno that first stopped a process's recording */
     _Atomic uint16_t disk_is_full;
     uint16_t log_calls;
+    int64_t first_step, end_step;  /* the steps to record, if they differ */
+    _Atomic uint32_t inside_steps; /* how many processes are */
+    _Atomic uint16_t paused;       /* by the launcher */
+    uint16_t has_windows;
 } root_header;
 
 /* The start of each file of records. */
@@ -52,6 +56,9 @@ lane *lane_of(spool_stream *stream);
 file_header *map_file(const char *prefix, bool for_readers, size_t wanted, size_t needed);
 void append(lane *own, spool_stream *stream, bool for_readers, const void *data, size_t size);
 bool mirror_folder(char folder[PATH_MAX]);
+bool has_reader(void);
+bool window_is_open(void);
+void forget_windows(void);
 void forget_slots(void);
 void forget_texts(void);
 void write_early_texts(void);

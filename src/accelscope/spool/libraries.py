@@ -12,7 +12,7 @@ def built_file(name: str) -> Path | None:
 
 
 def probe_path(name: str) -> Path | None:
-    return built_file(f"libaccelscope_{name}.so")
+    return built_file(f"libaccelscope_{name.replace('-', '_')}.so")
 
 
 def mapped_libraries() -> list[Path]:

@@ -27,9 +27,11 @@ static pthread_key_t writer_key;
 static writer *idle_writers;
 static __thread writer *own_writer;
 
-bool spool_recording(void) {
-    return was_launched || atomic_load_explicit(&has_mirror, memory_order_relaxed);
-}
+bool spool_was_launched(void) { return was_launched; }
+
+bool has_reader(void) { return was_launched || has_mirror; }
+
+bool spool_recording(void) { return has_mirror || (was_launched && window_is_open()); }
 
 bool spool_logging(void) { return root && root->log_calls; }
 
@@ -149,6 +151,7 @@ static void start_afresh(void) {
     own_writer = idle_writers = NULL;
     has_home = has_mirror = has_failed = false;
     forget_slots();
+    forget_windows();
     if (root && !was_launched) {
         root = NULL;
         forget_texts();

@@ -11,7 +11,7 @@ from typing import Self
 from accelscope.trace.errors import AccelscopeError
 
 MAGIC = b"acspool1"
-HEADER = struct.Struct("=8sqQIHH")
+HEADER = struct.Struct("=8sqQIHHqqIHH")
 VARIABLE = "ACCELSCOPE_SPOOL"
 
 
@@ -33,7 +33,7 @@ class Spool:
         epoch_offset = time.time_ns() - time.monotonic_ns()
         try:
             spool = cls(Path(tempfile.mkdtemp(prefix="accelscope-spool-")))
-            spool.header.write_bytes(HEADER.pack(MAGIC, epoch_offset, 0, 0, 0, log_calls))
+            spool.header.write_bytes(HEADER.pack(MAGIC, epoch_offset, 0, 0, 0, log_calls, *[0] * 5))
         except OSError as error:
             raise AccelscopeError(
                 f"Cannot make a spool: {error}. Set TMPDIR to a local folder with free space."

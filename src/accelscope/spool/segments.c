@@ -133,5 +133,5 @@ void append(lane *own, spool_stream *stream, bool for_readers, const void *data,
 }
 
 void spool_write(spool_stream *stream, const void *record) {
-    if (spool_recording()) append(lane_of(stream), stream, true, record, stream->record_size);
+    if (has_reader()) append(lane_of(stream), stream, true, record, stream->record_size);
 }

@@ -18,11 +18,19 @@ typedef struct {
     void *_Atomic slot_pages;
 } spool_stream;
 
+/* Whether to begin recording something now. What has begun can be written at any time. */
 EXPORT bool spool_recording(void);
+EXPORT bool spool_was_launched(void); /* by `accelscope record` */
 EXPORT int64_t spool_now(void); /* nanoseconds since the Unix epoch; never steps */
 EXPORT uint32_t spool_tid(void);
 EXPORT uint64_t spool_correlation(void);
 EXPORT void spool_count_dropped(uint64_t records);
+
+/* For a vendor that collects by itself: `tell` is called, on any thread, when a window of the run
+   opens or closes. Ask again after a fork. */
+EXPORT void spool_follow_windows(void (*tell)(bool recording), bool recording_now);
+EXPORT void spool_step(int64_t number); /* at each step's start; it may open or close a window */
+EXPORT void spool_start_thread(void *(*run)(void *), void *with); /* it takes no signals */
 
 /* Appends a finished record. One that cannot be stored is counted as dropped. */
 EXPORT void spool_write(spool_stream *stream, const void *record);

@@ -22,19 +22,22 @@ class BackendConformance:
     backend: str
     # Python source that defines `run(count)`, which launches that many kernels and waits for
     # them, and `fail()`, which makes one call that fails. It must not start the runtime itself.
+    # It may define `unknown()`, which has the runtime report what the backend does not know.
     workload: str
     environment: Mapping[str, str] = {}
-    burst = 100_000
+    # Launches, each of which is a call and its work: a million records.
+    burst = 500_000
+    work_kind = "kernel"
 
     def test_it_is_usable(self) -> None:
         found = backend(self.backend)
         assert found.usable, found.reason
-        assert "kernel" in found.kinds
+        assert self.work_kind in found.kinds
 
     def test_work_is_timed_and_follows_its_launch(self, tmp_path: Path) -> None:
         trace = self._record(tmp_path, "run(25)")
         calls = self._rows(trace, "api")
-        linked = self._rows(trace, "kernel").join(calls, on=["pid", "correlation"], suffix="_call")
+        linked = self._work(trace).join(calls, on=["pid", "correlation"], suffix="_call")
         assert len(linked) == 25
         assert linked["role_call"].eq_missing("launch").all()
         assert (linked["start_ns"] >= linked["start_ns_call"]).all(ignore_nulls=False)
@@ -51,7 +54,7 @@ class BackendConformance:
             for thread in threads: thread.join()
         """
         trace = self._record(tmp_path, scenario)
-        assert self._rows(trace, "kernel")["correlation"].n_unique() == 1601
+        assert self._work(trace)["correlation"].n_unique() == 1601
         assert self._rows(trace, "api").filter(role="launch")["tid"].n_unique() == 9
 
     def test_fork(self, tmp_path: Path) -> None:
@@ -67,24 +70,32 @@ class BackendConformance:
             os.waitpid(child, 0)
             run(2)
         """
-        kernels = self._rows(self._record(tmp_path, scenario), "kernel")
+        kernels = self._work(self._record(tmp_path, scenario))
         assert sorted(kernels["pid"].value_counts()["count"]) == [3, 7]
 
     def test_kill(self, tmp_path: Path) -> None:
         scenario = "import os, time; run(50); time.sleep(1); os.kill(os.getpid(), 9)"
         trace = self._record(tmp_path, scenario, -signal.SIGKILL)
-        assert len(self._rows(trace, "kernel")) == 50
+        assert len(self._work(trace)) == 50
         assert trace.health["ended_early"] == 1
 
     def test_a_burst_is_whole(self, tmp_path: Path) -> None:
         trace = self._record(tmp_path, f"run({self.burst})")
-        assert len(self._rows(trace, "kernel")) == self.burst
+        assert len(self._work(trace)) == self.burst
         assert trace.health == {}
 
     def test_a_failing_call(self, tmp_path: Path) -> None:
         trace = self._record(tmp_path, "run(1); fail(); run(1)")
         assert self._rows(trace, "api")["error"].count() >= 1
-        assert len(self._rows(trace, "kernel")) == 2
+        assert len(self._work(trace)) == 2
+
+    def test_an_unknown_record_costs_no_other(self, tmp_path: Path) -> None:
+        if "def unknown" not in self.workload:
+            import pytest
+
+            pytest.skip("the workload defines no unknown()")
+        work = self._work(self._record(tmp_path, "run(2); unknown(); run(3)"))
+        assert len(work) == work["duration_ns"].count() == 5
 
     def test_subscribers_see_both_sides_of_each_launch(self) -> None:
         scenario = """
@@ -102,16 +113,19 @@ class BackendConformance:
     def test_activity_and_regions_inside_the_program(self) -> None:
         scenario = """
             frames = []
-            with accelscope.on_activity(frames.append, kinds=["kernel"]):
+            with accelscope.on_activity(frames.append, kinds=[WORK]):
                 run(4)
                 with accelscope.record() as recording, accelscope.correlate(7):
                     run(6)
                 accelscope.flush()
                 delivered = sum(map(len, frames))
-            tags = recording.trace.events.filter(kind="kernel")["user_id"].to_list()
+            tags = recording.trace.events.filter(kind=WORK)["user_id"].to_list()
             print(json.dumps([delivered, tags]))
         """
         assert json.loads(self._run_hooked(scenario)) == [10, [7] * 6]
+
+    def _work(self, trace: Trace) -> pl.DataFrame:
+        return self._rows(trace, self.work_kind)
 
     def _rows(self, trace: Trace, kind: str) -> pl.DataFrame:
         return trace.events.filter(kind=kind, backend=self.backend)
@@ -127,7 +141,8 @@ class BackendConformance:
         return self._run([sys.executable, "-c", program], 0)
 
     def _program(self, scenario: str) -> str:
-        return f"{textwrap.dedent(self.workload)}\n{textwrap.dedent(scenario)}"
+        parts = (f"WORK = {self.work_kind!r}", self.workload, scenario)
+        return "\n".join(map(textwrap.dedent, parts))
 
     def _run(self, command: list[str], status: int) -> str:
         environment = os.environ | dict(self.environment)

@@ -2,7 +2,6 @@
 #include "probe.h"
 
 #include <semaphore.h>
-#include <signal.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -55,13 +54,8 @@ static void wait_for_last_drain(void) {
 }
 
 void start_drainer(bool launched) {
-    pthread_t thread;
-    sigset_t all, programs;
     owner = getpid();
-    sigfillset(&all); /* the program's signals are for its own threads */
-    pthread_sigmask(SIG_SETMASK, &all, &programs);
-    if (!pthread_create(&thread, NULL, keep_draining, NULL)) pthread_detach(thread);
-    pthread_sigmask(SIG_SETMASK, &programs, NULL);
+    spool_start_thread(keep_draining, NULL);
     atexit(end_session);
     if (launched) before_abrupt_exit(wait_for_last_drain);
 }

@@ -40,12 +40,14 @@ static uint64_t drain_and_describe(uint32_t flags) {
     return kept;
 }
 
-static void collect(bool on) {
+static void switch_activities(bool on) {
+    static bool are_on;
     static const uint32_t kinds[] = {KIND_KERNEL, KIND_COPY,   KIND_PEER,     KIND_FILL,
                                      KIND_SYNC,   KIND_MEMORY, KIND_OVERHEAD, KIND_EVENT};
     /* CUPTI 12.8 and 12.9 time each event on the device, which makes streams wait for others. */
     size_t count = COUNT(kinds) - (cupti_version >= CUPTI_12_8 && cupti_version < CUPTI_13_0);
-    if (on) cupti.SetThreadIdType(SYSTEM_THREAD_IDS);
+    if (on == are_on) return;
+    are_on = on;
     for (size_t at = 0; at < count; at++) {
         int result = (on ? cupti.ActivityEnable : cupti.ActivityDisable)(kinds[at]);
         if (on && result && kinds[at] == KIND_KERNEL)
@@ -57,7 +59,13 @@ static void collect(bool on) {
     record_calls(on);
     /* Asking whether an event has finished, and hearing that it has not, is no wait. */
     if (cupti.ActivityEnableAllSyncRecords) cupti.ActivityEnableAllSyncRecords(!on);
-    collecting = on;
+}
+
+/* Between a run's windows the activities are off, and the drains go on for what is in flight. */
+static void collect(bool on) {
+    if (on && !collecting) cupti.SetThreadIdType(SYSTEM_THREAD_IDS);
+    switch_activities(on && (asked || spool_recording()));
+    collecting = on && phase != OVER;
     if (on) return;
     drain_and_describe(FORCED);
     cupti.SetThreadIdType(0);
@@ -129,17 +137,24 @@ static bool driver_is_here(void) {
     return count_devices && (!launched || !count_devices(&count));
 }
 
+static void on_window(bool recording);
+
 static void update(bool driver_is_starting) {
     bool can_attach = phase == WAITING && (driver_is_starting || driver_is_here());
     if (phase == OVER || pthread_mutex_lock(&lock)) return;
     int programs_errno = errno;
     bool wanted = enabled && (launched || asked);
-    if (phase == WAITING && can_attach && (wanted || (enabled && anything_watched()))) attach();
-    if (phase == ATTACHED && wanted != collecting) collect(wanted);
+    bool attaches = phase == WAITING && can_attach && (wanted || (enabled && anything_watched()));
+    bool recording = spool_recording();
+    if (attaches) attach();
+    if (phase == ATTACHED && (wanted || collecting)) collect(wanted);
     if (phase == ATTACHED) choose_callbacks(subscriber, enabled, collecting && correlating);
     errno = programs_errno;
     pthread_mutex_unlock(&lock);
+    if (attaches) spool_follow_windows(on_window, recording);
 }
+
+static void on_window(bool recording) { update(false); }
 
 /* The driver calls this as it starts, if CUDA_INJECTION64_PATH names the probe. */
 EXPORT int InitializeInjection(void) {
@@ -189,6 +204,6 @@ static void after_fork(void) {
 }
 
 __attribute__((constructor)) static void start(void) {
-    launched = getenv("ACCELSCOPE_SPOOL") && spool_recording();
+    launched = spool_was_launched();
     pthread_atfork(NULL, NULL, after_fork);
 }

@@ -1,1 +1,1 @@
-add_probe(opencl)
+add_probe(opencl KIT)

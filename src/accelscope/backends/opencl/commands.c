@@ -10,18 +10,7 @@
 enum { CL_EVENT_STATUS = 0x11D3, CL_QUEUED = 0x1280, CL_START = 0x1282, CL_END = 0x1283 };
 
 typedef struct {
-    uint64_t queued, start, end; /* on the device's clock */
-    int64_t call_start, call_end;
-    uint64_t correlation, user_id, name;
-    int64_t bytes;
-    uint64_t threads[3];
-    uint32_t block[3], queue;
-    int32_t device, status;
-    uint16_t function, flags;
-} command_record;
-
-typedef struct {
-    command_record record;
+    work_record record;
     const loader *loader;
     void *event;
     /* The event's callback is one holder. A thread that cannot wait for it becomes another. */
@@ -29,27 +18,27 @@ typedef struct {
     _Atomic bool claimed;
 } command;
 
-static spool_stream commands = {"opencl-command", sizeof(command_record),
-                                sizeof(command) - sizeof(command_record)};
+static spool_stream commands = {"opencl-work", sizeof(work_record),
+                                sizeof(command) - sizeof(work_record)};
 static __thread command *latest;
 
 void describe_launch(cl_call *call, void *kernel, uint32_t dimensions, const size_t *global,
                      const size_t *local) {
     enum { CL_KERNEL_FUNCTION_NAME = 0x1190 };
-    if (!call->recording && !call->watched) return;
+    if (!call->common.recording && !call->common.watched) return;
     clGetKernelInfo_function ask = call->loader->clGetKernelInfo;
     char *name = call->short_name;
     size_t size = 0;
     if (ask(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size) || !size) return;
     if (size > sizeof call->short_name && !(name = malloc(size))) return;
     if (ask(kernel, CL_KERNEL_FUNCTION_NAME, size, name, NULL)) name[0] = 0;
-    call->seen.kernel_name = name;
+    call->common.seen.kernel_name = name;
     for (uint32_t axis = 0; axis < 3; axis++) {
         bool used = axis < dimensions && dimensions <= 3;
-        call->seen.threads[axis] = !global ? 0 : used ? global[axis] : 1;
-        call->seen.block[axis] = !local ? 0 : used ? local[axis] : 1;
-        uint64_t block = call->seen.block[axis];
-        call->seen.grid[axis] = block ? (call->seen.threads[axis] + block - 1) / block : 0;
+        call->common.seen.threads[axis] = !global ? 0 : used ? global[axis] : 1;
+        call->common.seen.block[axis] = !local ? 0 : used ? local[axis] : 1;
+        uint64_t block = call->common.seen.block[axis];
+        call->common.seen.grid[axis] = block ? (call->common.seen.threads[axis] + block - 1) / block : 0;
     }
 }
 
@@ -63,7 +52,7 @@ int64_t image_bytes(const loader *next, void *image, const size_t *region) {
 
 static void write_out(command *done, int32_t status) {
     if (atomic_exchange(&done->claimed, true)) return;
-    command_record *record = &done->record;
+    work_record *record = &done->record;
     record->status = status;
     if (status == CL_COMPLETE) {
         (void)ASK(done->loader, clGetEventProfilingInfo, done->event, CL_QUEUED, record->queued);
@@ -133,16 +122,7 @@ void follow(cl_call *call, void *queue, void *event, int64_t bytes) {
     if (event != call->own_event) next->clRetainEvent(event);
     if (!queue) (void)ASK(next, clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE, queue);
     queue_info place = find_queue(queue);
-    const call_record *by = call->record;
-    pending->record = (command_record){
-        .call_start = by->start, .call_end = by->end, .correlation = by->correlation,
-        .user_id = by->user_id, .function = by->function, .flags = by->flags, .bytes = bytes,
-        .name = spool_string(call->seen.kernel_name), .device = place.device, .queue = place.number,
-    };
-    for (int axis = 0; axis < 3 && call->seen.kernel_name; axis++) {
-        pending->record.threads[axis] = call->seen.threads[axis];
-        pending->record.block[axis] = call->seen.block[axis];
-    }
+    pending->record = probe_work(&call->common, place.device, place.number, bytes);
     pending->loader = next;
     pending->event = event;
     atomic_store_explicit(&pending->claimed, false, memory_order_relaxed);
@@ -150,5 +130,5 @@ void follow(cl_call *call, void *queue, void *event, int64_t bytes) {
     latest = pending;
     int32_t status = next->clSetEventCallback(event, CL_COMPLETE, on_complete, pending);
     if (status) on_complete(event, status, pending);
-    if (by->flags & BLOCKING) settle_latest();
+    if (call->common.flags & BLOCKING) settle_latest();
 }

@@ -4,24 +4,10 @@ A wrapper has to know which loader, or which driver's extension, it stands in fr
 function pointer carries no data. So each wrapper has a few numbered entry points.
 """
 
-from accelscope.backends.functions import TYPES
 from accelscope.backends.opencl.table import DISPATCH, EXTENSIONS, FUNCTIONS, Entry
+from accelscope.backends.wrappers import c_function, constants, packed_arguments, pointer_type
 
 COPIES = range(8)
-
-
-def return_type(entry: Entry) -> str:
-    returns = entry.returns or ("ptr" if "errcode_ret" in entry.parameters else "i32")
-    return "void" if returns == "void" else TYPES[returns][0]
-
-
-def declarations(entry: Entry) -> list[str]:
-    return [f"{TYPES[type_][0]} {name}" for name, type_ in entry.parameters.items()]
-
-
-def pointer_type(entry: Entry) -> str:
-    parameters = ", ".join(declarations(entry)) or "void"
-    return f"typedef {return_type(entry)} (*{entry.name}_function)({parameters});"
 
 
 def real_call(entry: Entry) -> list[str]:
@@ -37,9 +23,9 @@ def real_call(entry: Entry) -> list[str]:
             f"void *returned = {call};",
             "int32_t status = *(int32_t *)errcode_ret;",
         ]
-    if return_type(entry) == "void":
+    if entry.return_type == "void":
         return [f"{call};", "int32_t status = 0;"]
-    if return_type(entry) == "void *":
+    if entry.return_type == "void *":
         failure = "CL_MEM_OBJECT_ALLOCATION_FAILURE" if entry.memory else "0"
         return [f"void *returned = {call};", f"int32_t status = returned ? 0 : {failure};"]
     return [f"int32_t returned = {call}, status = returned;"]
@@ -49,27 +35,27 @@ def wrapper(entry: Entry) -> str:
     names = list(entry.parameters)
     blocking = next((name for name in names if name.startswith("blocking")), "false")
     queue = "command_queue" if "command_queue" in names else "NULL"
-    packed = f"(struct {{ {'; '.join(declarations(entry) or ['char none'])}; }})"
+    follow = f"follow(&call, {queue}, *(void **)event, {entry.size})"
     body = [
-        f"__auto_type arguments = {packed}{{{', '.join(names) or '0'}}};",
+        packed_arguments(entry),
         "cl_call call;",
-        f"prepare_call(&call, next, ID_{entry.name});",
-        *(f"call.seen.text = {name};" for name in names if entry.parameters[name] == "str"),
+        f"probe_prepare(&call.common, ID_{entry.name});",
+        "call.loader = next, call.own_event = NULL;",
+        f"if ({blocking}) call.common.flags = BLOCKING;",
+        *(f"call.common.seen.text = {name};" for name in names if entry.parameters[name] == "str"),
         entry.before and f"{entry.before};",
-        f"begin_call(&call, {blocking}, &arguments, sizeof arguments);",
-        entry.work and "if (call.record && !event) event = &call.own_event;",
+        "probe_begin(&call.common, &arguments, sizeof arguments);",
+        entry.work and "if (call.common.record && !event) event = &call.own_event;",
         *real_call(entry),
-        "stamp_call(&call, status);",
-        entry.work
-        and f"if (call.record && !status) follow(&call, {queue}, *(void **)event, {entry.size});",
+        "probe_stamp(&call.common, status);",
+        entry.work and f"if (call.common.record && !status) {follow};",
         entry.after and f"if (!status) {{ {entry.after}; }}",
         "end_call(&call);",
-        return_type(entry) != "void" and "return returned;",
+        entry.return_type != "void" and "return returned;",
     ]
-    parameters = ["const loader *next", f"{entry.name}_function real", *declarations(entry)]
-    statements = "".join(f"    {line}\n" for line in body if line)
-    head = f"static {return_type(entry)} wrap_{entry.name}({', '.join(parameters)})"
-    return f"__attribute__((noinline)) {head} {{\n{statements}}}"
+    parameters = ["const loader *next", f"{entry.name}_function real", *entry.declarations]
+    head = f"static {entry.return_type} wrap_{entry.name}({', '.join(parameters)})"
+    return c_function(f"__attribute__((noinline)) {head}", body)
 
 
 def entry_point(entry: Entry, copy: int) -> str:
@@ -77,9 +63,9 @@ def entry_point(entry: Entry, copy: int) -> str:
     if entry in EXTENSIONS:
         extension = f"extensions[{EXTENSIONS.index(entry)}][{copy}]"
         target = f"{extension}.loader, {extension}.real"
-    head = f"{entry.name}_{copy}({', '.join(declarations(entry)) or 'void'})"
+    head = f"{entry.name}_{copy}({', '.join(entry.declarations) or 'void'})"
     call = f"wrap_{entry.name}({', '.join([target, *entry.parameters])})"
-    return f"static {return_type(entry)} {head} {{ return {call}; }}"
+    return f"static {entry.return_type} {head} {{ return {call}; }}"
 
 
 def array(declaration: str, rows: list[list[str]]) -> str:
@@ -97,7 +83,7 @@ def header() -> list[str]:
     names = ", ".join(f'"{entry.name}"' for entry in EXTENSIONS)
     return [
         "#ifndef WITH_WRAPPERS",
-        f"enum {{ {', '.join(f'ID_{entry.name}' for entry in FUNCTIONS)}, FUNCTION_COUNT }};",
+        *constants(FUNCTIONS),
         f"enum {{ DISPATCH_COUNT = {len(DISPATCH)}, EXTENSION_COUNT = {len(EXTENSIONS)} }};",
         f"enum {{ COPIES = {len(COPIES)} }};",
         *map(pointer_type, FUNCTIONS),

@@ -10,54 +10,12 @@
 static loader loaders[COPIES];
 static _Atomic unsigned loader_count;
 static struct { const loader *loader; void *real; } extensions[EXTENSION_COUNT][COPIES];
-static _Atomic bool watched[FUNCTION_COUNT], disabled;
-static spool_stream calls = {"opencl-call", sizeof(call_record)};
 
-void accelscope_enable(bool enabled) { disabled = !enabled; }
-void accelscope_watch(uint32_t function, bool on) { watched[function] = on; }
 EXPORT unsigned accelscope_loader_count(void) { return loader_count; }
 
-static inline void prepare_call(cl_call *call, const loader *next, uint32_t function) {
-    call->loader = next;
-    call->recording = !disabled && spool_recording();
-    call->watched = !disabled && (watched[function] || spool_logging());
-    call->seen.function = function;
-    call->seen.kernel_name = call->seen.text = NULL;
-    call->own_event = NULL;
-}
-
-static void begin_call(cl_call *call, bool blocking, const void *arguments, size_t size) {
-    spool_call *seen = &call->seen;
-    if (call->recording || call->watched) seen->correlation = spool_correlation();
-    if (call->watched) {
-        seen->backend = "opencl";
-        seen->arguments = arguments;
-        seen->arguments_size = size;
-        spool_enter(seen);
-    }
-    call_record *record = call->record = call->recording ? spool_open(&calls) : NULL;
-    if (!record) return;
-    spool_scope scope = spool_current_scope();
-    record->function = seen->function;
-    record->correlation = seen->correlation;
-    record->flags = (blocking ? BLOCKING : 0) | (scope.has_user_id ? HAS_USER_ID : 0);
-    record->user_id = scope.user_id;
-    record->task = scope.task;
-    record->tid = spool_tid();
-    record->start = spool_now();
-}
-
-static inline void stamp_call(cl_call *call, int32_t status) {
-    call->seen.result = status;
-    if (!call->record) return;
-    call->record->end = spool_now();
-    call->record->result = status;
-}
-
 static void end_call(cl_call *call) {
-    if (call->record) spool_close(&calls, call->record);
-    if (call->watched) spool_exit(&call->seen);
-    const char *name = call->seen.kernel_name;
+    probe_end(&call->common);
+    const char *name = call->common.seen.kernel_name;
     if (name && name != call->short_name) free((char *)name);
 }
 

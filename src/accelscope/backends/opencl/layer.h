@@ -1,5 +1,5 @@
-/* What the generated wrappers are made of. decoder.py holds the same records. */
-#include "spool.h"
+/* What the generated wrappers are made of. */
+#include "probe.h"
 
 #include "opencl_generated.h"
 
@@ -10,23 +10,11 @@ enum {
     CL_INVALID_VALUE = -30,
     CL_EVENT_COMMAND_QUEUE = 0x11D0,
 };
-#define UNKNOWN_SIZE (-1)
-
-enum { BLOCKING = 1, HAS_USER_ID = 2 };
-typedef struct {
-    int64_t start, end;
-    uint64_t correlation, user_id;
-    uint32_t tid, task;
-    int32_t result;
-    uint16_t function, flags;
-} call_record;
 
 typedef struct {
+    probe_call common;
     const loader *loader;
-    call_record *record; /* NULL when not recording */
-    bool recording, watched;
     void *own_event;
-    spool_call seen;
     char short_name[256];
 } cl_call;
 

@@ -3,16 +3,6 @@
 
 #include <string.h>
 
-typedef struct {
-    int64_t time;
-    uint64_t correlation, address;
-    int64_t bytes;
-    uint32_t tid;
-    int32_t device;
-    uint32_t function;
-} memory_record;
-
-static spool_stream memory = {"opencl-memory", sizeof(memory_record)};
 static spool_stream images = {"opencl-image", SPOOL_IMAGE_SIZE};
 
 /* Memory of a context with several devices belongs to no one of them. */
@@ -24,24 +14,19 @@ static int32_t owning_device(const loader *next, void *context, void *device) {
     return device ? device_number(next, device) : -1;
 }
 
-static void note(uint32_t function, uint64_t correlation, int32_t device, void *address, int64_t bytes) {
-    memory_record record = {spool_now(), correlation, (uintptr_t)address, bytes, spool_tid(), device, function};
-    spool_write(&memory, &record);
-}
-
 void note_allocation(cl_call *call, void *context, void *device, void *address, size_t size) {
-    if (!call->recording) return;
+    if (!call->common.recording) return;
     int32_t number = owning_device(call->loader, context, device);
-    note(call->seen.function, call->seen.correlation, number, address, size);
+    probe_memory(call->common.seen.function, call->common.seen.correlation, number, address, size);
 }
 
 void note_frees(cl_call *call, uint32_t count, void *const *addresses) {
-    for (uint32_t i = 0; call->recording && i < count; i++)
-        if (addresses[i]) note(call->seen.function, call->seen.correlation, -1, addresses[i], UNKNOWN_SIZE);
+    for (uint32_t i = 0; call->common.recording && i < count; i++)
+        if (addresses[i]) probe_memory(call->common.seen.function, call->common.seen.correlation, -1, addresses[i], UNKNOWN_SIZE);
 }
 
 static void on_destroyed(void *object, void *device) {
-    note(ID_clReleaseMemObject, 0, (intptr_t)device, object, UNKNOWN_SIZE);
+    probe_memory(ID_clReleaseMemObject, 0, (intptr_t)device, object, UNKNOWN_SIZE);
 }
 
 void note_object(cl_call *call, void *context, void *object) {
@@ -49,28 +34,28 @@ void note_object(cl_call *call, void *context, void *object) {
     const loader *next = call->loader;
     size_t size = 0;
     void *parent = NULL;
-    if (!call->recording || !ASK(next, clGetMemObjectInfo, object, CL_MEM_SIZE, size)) return;
+    if (!call->common.recording || !ASK(next, clGetMemObjectInfo, object, CL_MEM_SIZE, size)) return;
     if (ASK(next, clGetMemObjectInfo, object, CL_MEM_ASSOCIATED_MEMOBJECT, parent) && parent) return;
     intptr_t device = owning_device(next, context, NULL);
-    note(call->seen.function, call->seen.correlation, device, object, size);
+    probe_memory(call->common.seen.function, call->common.seen.correlation, device, object, size);
     next->clSetMemObjectDestructorCallback(object, on_destroyed, (void *)device);
 }
 
 void note_images(cl_call *call, uint32_t count, void *const *data, const size_t *sizes) {
-    for (uint32_t i = 0; call->recording && i < count; i++)
-        spool_image(&images, call->seen.correlation, data[i], sizes[i]);
+    for (uint32_t i = 0; call->common.recording && i < count; i++)
+        spool_image(&images, call->common.seen.correlation, data[i], sizes[i]);
 }
 
 /* A program's source is its strings, joined. */
 void note_source(cl_call *call, uint32_t count, const char **strings, const size_t *lengths) {
     char head[SPOOL_IMAGE_SIZE];
     size_t total = 0;
-    if (!call->recording) return;
+    if (!call->common.recording) return;
     for (uint32_t i = 0; i < count; i++) {
         size_t length = lengths && lengths[i] ? lengths[i] : strlen(strings[i]);
         size_t room = total < sizeof head ? sizeof head - total : 0;
         if (room) memcpy(head + total, strings[i], length < room ? length : room);
         total += length;
     }
-    spool_image(&images, call->seen.correlation, head, total);
+    spool_image(&images, call->common.seen.correlation, head, total);
 }

@@ -2,27 +2,22 @@
 
 from dataclasses import dataclass
 
-from accelscope.backends.functions import Function
+from accelscope.backends import wrappers
 from accelscope.trace.kinds import Kind, Memory, Role
 
 HOST, DEVICE, PINNED, MANAGED = Memory.HOST, Memory.DEVICE, Memory.PINNED, Memory.MANAGED
 
 
 @dataclass(frozen=True)
-class Entry(Function):
-    """`size`, `before` and `after` are C, over the arguments, `call` and `returned`."""
-
-    # By default a pointer if there is an errcode_ret, and otherwise a status.
-    returns: str | None = None
-    # The device work that it queues.
-    work: Kind | None = None
-    route: tuple[Memory | None, Memory | None] = (None, None)
-    memory: Memory | None = None
+class Entry(wrappers.Entry):
+    # C for the bytes that its work moves.
     size: str = "UNKNOWN_SIZE"
-    before: str = ""
-    after: str = ""
     # A function of layer.h that makes the call, so that the program sees no difference.
     through: str | None = None
+
+    @property
+    def return_type(self) -> str:
+        return "void *" if "errcode_ret" in self.parameters else super().return_type
 
 
 INFO = "enum param_name, size param_value_size, param_value, param_value_size_ret"

@@ -1,0 +1,58 @@
+"""How fast each backend's records become events: `python -m benchmarks.decode [BACKEND...]`."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from accelscope.backends.registry import built_in
+from accelscope.recording.harvest import Harvester
+from accelscope.spool.root import VARIABLE, Spool
+from benchmarks.measure import show
+
+# A command that makes about a million records, and the variables that it needs.
+Workload = tuple[list[str], dict[str, str]]
+
+
+def python(code: str) -> list[str]:
+    return [sys.executable, "-c", code]
+
+
+def opencl(folder: Path) -> Workload:
+    programs = Path(__file__).parents[1] / "tests/recording/programs"
+    return python("import small; small.Device().run(300_000)"), {"PYTHONPATH": str(programs)}
+
+
+# Each gets a folder in which to build its stand-in.
+WORKLOADS: dict[str, Callable[[Path], Workload]] = {
+    "opencl": opencl,
+}
+
+
+def decoding_rate(spool: Spool, backend: str) -> float:
+    started = time.perf_counter()
+    parts = (part for batch in Harvester(spool).batches() for part in batch.parts)
+    events = sum(len(part.events) for part in parts if part.stream.startswith(backend))
+    return events / (time.perf_counter() - started) / 1e6
+
+
+def measure(backend: str) -> None:
+    spool = Spool.create()
+    try:
+        with TemporaryDirectory() as folder:
+            command, variables = WORKLOADS[backend](Path(folder))
+            environment = os.environ | variables | {VARIABLE: str(spool.path)}
+            environment |= built_in(backend).environment(environment)
+            subprocess.run(command, env=environment, check=True, stdout=subprocess.DEVNULL)
+        rate = max(decoding_rate(spool, backend) for _ in range(3))
+        show(f"{backend}: spool to events", rate, "M/s", at_least=2)
+    finally:
+        spool.remove()
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or WORKLOADS:
+        measure(name)
