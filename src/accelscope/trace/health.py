@@ -9,6 +9,7 @@ class Health(StrEnum):
     UNTIMED = auto()
     UNLINKED = auto()
     UNFINISHED = auto()
+    UNPAIRED = auto()
     CUT_OFF = auto()
     ENDED_EARLY = auto()
     LEFT_RUNNING = auto()
@@ -22,6 +23,7 @@ MEANINGS: dict[str, str] = {
     Health.UNTIMED: "events have no usable time",
     Health.UNLINKED: "pieces of device work have no known launch; their time still counts",
     Health.UNFINISHED: "calls, ranges or pieces of device work began and were not seen to end",
+    Health.UNPAIRED: "timestamps have no partner, so they make no span",
     Health.CUT_OFF: "files end in mid-stream",
     Health.ENDED_EARLY: "processes ended early; their last second may be missing",
     Health.LEFT_RUNNING: "processes were still running when the recording ended",

@@ -37,6 +37,9 @@ class Role(StrEnum):
     COMPILE = auto()
     EVENT_RECORD = auto()
     COMMUNICATE = auto()
+    # A rank begins, or ends, all of its communication.
+    JOIN = auto()
+    LEAVE = auto()
     # Calls and `sync` rows: the host waits for the device, or a stream waits for an event.
     WAIT = auto()
     STREAM_WAIT = auto()
