@@ -9,6 +9,7 @@ from accelscope.analysis.loops.sweeps import exposed
 from accelscope.analysis.selectors import IS_COMMUNICATION, IS_COMPUTE, IS_COPY
 from accelscope.analysis.spans import Spans
 from accelscope.analysis.timeline import Timeline, timeline
+from accelscope.analysis.windows import unrecorded_ns
 from accelscope.trace.data import TraceData
 
 _PARTS = ["compute_ns", "exposed_communication_ns", "exposed_copy_ns"]
@@ -36,7 +37,7 @@ def device_time(trace: TraceData) -> pl.DataFrame:
     table = []
     for device, rows in line.busy_devices():
         work = line.work.part(rows)
-        span = work.end.max() - work.start[0]
+        span = work.end.max() - work.start[0] - unrecorded_ns(trace, device)
         parts = exposed_time(work, compute, communication, copy)
         table.append([device, span, *parts, span - sum(parts), *exposed_time(work, communication)])
     columns = ["device_row", "span_ns", *_PARTS, "idle_ns", "communication_ns"]

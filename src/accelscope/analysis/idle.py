@@ -13,6 +13,7 @@ from accelscope.analysis.loops.nesting import nearest
 from accelscope.analysis.selectors import IS_BLOCKING, IS_CALL, IS_COPY, IS_PAGEABLE_COPY, has_role
 from accelscope.analysis.stream_waits import stream_waits
 from accelscope.analysis.timeline import Timeline, timeline
+from accelscope.analysis.windows import breaks
 from accelscope.trace.data import TraceData
 from accelscope.trace.kinds import Role
 
@@ -80,9 +81,12 @@ def explained_gaps(trace: TraceData) -> Gaps:
     )
     walk = host_walk(line)
     families, queues = line.numbers("family").copy(), line.numbers("queue").copy()
-    for _, rows in line.busy_devices():
+    for device, rows in line.busy_devices():
         links = Links(line.launch[rows], line.origin[rows], families, queues)
         walk.explain(line.work.part(rows), found.part(rows), links)
+        if device in breaks(trace):
+            resumed, _ = breaks(trace)[device]
+            found.length[resumed], found.code[resumed], found.culprit[resumed] = 0, Code.UNKNOWN, -1
         walk.spread_waits(line.work.site[rows], line.flags(IS_COPY), found.part(rows))
     # A stream may also have waited for one on another device.
     waiter, awaited = stream_waits(trace)

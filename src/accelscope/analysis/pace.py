@@ -9,6 +9,7 @@ from accelscope.analysis.device_time import device_time
 from accelscope.analysis.selectors import IS_WORK
 from accelscope.analysis.stepping import WARM_UP, stepping
 from accelscope.analysis.timeline import timeline
+from accelscope.analysis.windows import unrecorded_ns
 from accelscope.trace.data import TraceData
 
 
@@ -21,6 +22,8 @@ class Pace:
     # From the end of start-up and warm-up to the end of the device's work.
     since: int
     until: int
+    # How much of that was recorded.
+    duration_ns: int
 
 
 @once_per_trace
@@ -46,4 +49,5 @@ def pace(trace: TraceData) -> Pace | None:
     first, until = int(work.start[0]), int(work.end.max())
     warm = steps.filter(pl.col("phase") != WARM_UP)["start_ns"].head(1).to_list()
     since = max([first, *(start for start in warm if start < until)])
-    return Pace(device, process, steps, since, until)
+    recorded = until - since - unrecorded_ns(trace, device, since)
+    return Pace(device, process, steps, since, until, recorded)

@@ -13,6 +13,7 @@ from accelscope.analysis.selectors import IS_COPY, IS_KERNEL, IS_WORK
 from accelscope.analysis.stepping import SLOW, stepping
 from accelscope.analysis.steps import IS_SETTLED
 from accelscope.analysis.timeline import timeline
+from accelscope.analysis.windows import unrecorded_ns
 from accelscope.trace.data import TraceData
 
 KEYS = {
@@ -54,6 +55,7 @@ def readings_of(trace: TraceData) -> list[Run]:
     line, stepped = timeline(trace), by_steps(trace, IS_SETTLED)
     readings = [stepped] if stepped else []
     span = leader.until - int(line.work.start[line.work.rows(leader.device).start])
+    span -= unrecorded_ns(trace, leader.device)
     if span and not (stepped and stepped.source == "markers"):
         whole = _Sample(slice(None), line.sites.filter(IS_WORK)["process"].n_unique())
         readings.append(_run(trace, None, np.array([span]), whole, whole))

@@ -11,10 +11,11 @@ from accelscope.analysis.places import alike
 from accelscope.analysis.repetition import repetitions
 from accelscope.analysis.selectors import IS_COMPUTE, IS_OPERATOR, IS_WORK, has_role, of_kind
 from accelscope.analysis.timeline import Timeline, timeline
+from accelscope.analysis.windows import is_cut, window_edges
 from accelscope.trace.data import TraceData
 from accelscope.trace.kinds import Kind, Role
 
-WARM_UP, STEADY, SLOW, PARTIAL = "warm-up", "steady", "slow", "partial"
+_PHASES = WARM_UP, STEADY, SLOW, PARTIAL = "warm-up", "steady", "slow", "partial"
 # Beyond this many repetitions, a step is several of them.
 _MOST_INFERRED = 100_000
 _LEAST_COMPUTING = 0.02
@@ -67,7 +68,8 @@ def stepping(trace: TraceData) -> Stepping:
         windows = marked.get(process) or _inferred(line, process, rows)
         if windows is not None:
             step = _assign(line, rows, windows)
-            table = _timed(line, rows, step, windows).with_columns(process=process)
+            edges = window_edges(trace, line.sites["rank"][process])
+            table = _timed(line, rows, step, windows, edges).with_columns(process=process)
             step[step >= 0] += sum(map(len, tables))
             step_of[rows] = step
             tables.append(table.select(pl.col(name).cast(dtype) for name, dtype in _SCHEMA.items()))
@@ -168,7 +170,9 @@ def _assign(line: Timeline, rows: slice | Array, windows: _Windows) -> Array:
     return step
 
 
-def _timed(line: Timeline, rows: slice | Array, step: Array, windows: _Windows) -> pl.DataFrame:
+def _timed(
+    line: Timeline, rows: slice | Array, step: Array, windows: _Windows, edges: Array
+) -> pl.DataFrame:
     """A step finishes when both the host and its work have, and starts no sooner than that."""
     count = len(windows.start)
     launched = sum_by(step, 1, count)
@@ -178,9 +182,14 @@ def _timed(line: Timeline, rows: slice | Array, step: Array, windows: _Windows) 
     start = np.append(windows.start[0], finish[:-1])
     if marked:
         start = np.maximum(start, windows.start)
+    # A step is whole if all that it launched could be seen.
+    whole = ~is_cut(edges, windows.start, windows.end)
+    phase = np.full(count, _PHASES.index(PARTIAL))
+    if whole.any():
+        phase[whole] = _phases((finish - start)[whole], launched[whole])
     table = {"step": windows.number, "start_ns": start, "duration_ns": finish - start}
     return pl.DataFrame(table).with_columns(
-        phase=_phases(finish - start, launched),
+        phase=pl.Series(_PHASES).gather(phase),
         host_ns=windows.end - windows.start if marked else None,
         launched=launched,
         repetitions=windows.repetitions,
@@ -191,7 +200,8 @@ def _timed(line: Timeline, rows: slice | Array, step: Array, windows: _Windows) 
     )
 
 
-def _phases(durations: Array, launched: Array) -> pl.Series:
+def _phases(durations: Array, launched: Array) -> Array:
+    """Places in _PHASES."""
     # A recording often stops inside its last step.
     whole = len(durations)
     if whole > 1 and 2 * launched[-1] < lower_median(launched[:-1]):
@@ -203,4 +213,4 @@ def _phases(durations: Array, launched: Array) -> pl.Series:
     phase = np.where(slow, 2, 1)
     phase[: np.argmin(slow)] = 0
     phase[whole:] = 3
-    return pl.Series([WARM_UP, STEADY, SLOW, PARTIAL]).gather(phase)
+    return phase

@@ -124,6 +124,7 @@ def _gather_metadata(parts: Sequence[Metadata], merged: Metadata) -> None:
     merged.devices = sorted(devices.values(), key=lambda device: (device.rank or 0, device.device))
     merged.tracks = _distinct(track for part in parts for track in part.tracks)
     merged.clocks = _distinct(clock for part in parts for clock in part.clocks)
+    merged.windows = _distinct(window for part in parts for window in part.windows)
     for part in parts:
         merged.health.update(part.health)
         for note in part.notes:

@@ -94,7 +94,7 @@ class Piece:
     def set_rank(self, rank: int) -> None:
         self._rank = rank
         metadata = self.trace.metadata
-        for record in (*self.processes, *metadata.devices, *metadata.tracks):
+        for record in (*self.processes, *metadata.devices, *metadata.tracks, *metadata.windows):
             record.rank = rank  # type: ignore[attr-defined]
 
     def renumber(self, column: str, moved: Mapping[int, int]) -> None:

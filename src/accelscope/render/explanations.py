@@ -85,8 +85,12 @@ def step_section(trace: TraceData, top: int) -> list[str]:
     text += f" (median; {spread})" if summary["min_ns"] != summary["max_ns"] else ""
     text += f", after {counted(summary['warm_up'], 'warm-up step')}" if summary["warm_up"] else ""
     text += f". {summary['slow']:,} slow." if summary["slow"] else "."
-    text += " The last was cut short." if leader.steps["phase"][-1] == PARTIAL else ""
-    lines += paragraph(text)
+    partial = leader.steps["phase"] == PARTIAL
+    if partial.any():
+        text += (
+            f" {partial.sum():,} cut short." if partial[:-1].any() else " The last was cut short."
+        )
+    lines += paragraph("No step lies wholly within a window." if partial.all() else text)
     if summary["warm_up"] or summary["slow"]:
         odd = steps(trace).filter(own).filter(pl.col("phase").is_in([WARM_UP, SLOW]))
         for step in largest_first(

@@ -42,12 +42,24 @@ class Clock:
 
 
 @dataclass
+class Window:
+    """A stretch of a run that was recorded. One with no rank holds for all."""
+
+    start_ns: int
+    end_ns: int
+    host: str | None = None
+    rank: int | None = None
+
+
+@dataclass
 class Metadata:
     program: str | None = None
     producer: str | None = None
     devices: list[Device] = field(default_factory=list)
     tracks: list[Track] = field(default_factory=list)
     clocks: list[Clock] = field(default_factory=list)
+    # Empty if the whole run was recorded.
+    windows: list[Window] = field(default_factory=list)
     health: Counter[str] = field(default_factory=Counter)
     # Sentences that every report shows, such as why nothing was recorded.
     notes: list[str] = field(default_factory=list)
@@ -62,6 +74,7 @@ class Metadata:
             "devices": [asdict(device) for device in self.devices],
             "tracks": [asdict(track) for track in self.tracks],
             "clocks": [asdict(clock) for clock in self.clocks],
+            "windows": [asdict(window) for window in self.windows],
             "health": {str(name): int(count) for name, count in self.health.items() if count},
         }
 
@@ -71,6 +84,7 @@ class Metadata:
             "devices": [Device(**device) for device in fields["devices"]],
             "tracks": [Track(**track) for track in fields["tracks"]],
             "clocks": [Clock(**clock) for clock in fields["clocks"]],
+            "windows": [Window(**window) for window in fields.get("windows", ())],
             "health": Counter(fields["health"]),
         }
         return cls(**(fields | typed))
