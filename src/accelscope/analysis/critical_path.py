@@ -18,6 +18,7 @@ from accelscope.analysis.stepping import STEADY
 from accelscope.analysis.stream_waits import stream_waits
 from accelscope.analysis.timeline import timeline
 from accelscope.analysis.totals import largest_first, share
+from accelscope.analysis.windows import longest_unbroken
 from accelscope.trace.data import TraceData
 from accelscope.trace.errors import AccelscopeError
 
@@ -108,26 +109,32 @@ def critical_path(trace: TraceData) -> pl.DataFrame:
     return critical_path_of(trace, None)
 
 
-def critical_path_of(trace: TraceData, number: int | None) -> pl.DataFrame:
+def step_graph(trace: TraceData, number: int | None) -> tuple[int | None, Dependencies] | None:
+    """The number and dependencies of this step, or of a typical one. None without device work."""
     leader = pace(trace)
     if leader is None:
-        return pl.DataFrame(schema=_SCHEMA)
+        return None
     steps = leader.steps.filter(pl.col("phase") == STEADY).sort("duration_ns", "step")
     steps = steps[(len(steps) - 1) // 2 :] if number is None else leader.steps.filter(step=number)
     if steps.is_empty() and number is not None:
         raise AccelscopeError(f"The trace has no step {number}. The table `steps` lists them.")
-    whole: dict[str, Any] = {
-        "step": None,
-        "start_ns": leader.since,
-        "duration_ns": leader.until - leader.since,
-    }
+    start, length = longest_unbroken(trace, leader.device, leader.since, leader.until)
+    whole: dict[str, Any] = {"step": None, "start_ns": start, "duration_ns": length}
     step = steps.row(0, named=True) if len(steps) else whole
     begin, finish = step["start_ns"], step["start_ns"] + step["duration_ns"]
     graph = Dependencies(trace, leader.process, begin, finish)
     if step.get("family") is not None and not step["on_device"] and step["step_end"] == finish:
         graph.end_on_host(step["family"])
+    return step["step"], graph
+
+
+def critical_path_of(trace: TraceData, number: int | None) -> pl.DataFrame:
+    if (found := step_graph(trace, number)) is None:
+        return pl.DataFrame(schema=_SCHEMA)
+    number, graph = found
     parts = _parts(trace, graph)
-    rest = {"cause": Cause.UNKNOWN.value, "total_ns": finish - begin - parts["total_ns"].sum()}
+    unexplained = graph.finish - graph.begin - parts["total_ns"].sum()
+    rest = {"cause": Cause.UNKNOWN.value, "total_ns": unexplained}
     table = (
         parts.vstack(pl.DataFrame([rest], parts.schema))
         .group_by("cause", "name")
@@ -135,7 +142,7 @@ def critical_path_of(trace: TraceData, number: int | None) -> pl.DataFrame:
         .group_by("cause")
         .agg(pl.col("total_ns").sum(), largest=pl.col("name").sort_by("total_ns", "name").last())
         .filter(pl.col("total_ns") > 0)
-        .with_columns(step=pl.lit(step["step"], pl.Int64), share=share("total_ns"))
+        .with_columns(step=pl.lit(number, pl.Int64), share=share("total_ns"))
     )
     return largest_first(table.select(*_SCHEMA))
 

@@ -81,7 +81,7 @@ def gather(trace: TraceData, sequences: bool) -> Gathered:
     # Batches of Polars' own choosing are each one piece of memory, which NumPy views in place.
     for batch in query.collect_batches():
         repeating = batch[list(site_columns)]
-        site, new = interner.numbers(_fingerprints(repeating))
+        site, new = interner.numbers(fingerprints(repeating))
         if len(new):
             site_parts.append(repeating[new])
         columns = {"site": site, "start": batch["start"].to_numpy(), "end": batch["end"].to_numpy()}
@@ -103,16 +103,16 @@ def gather(trace: TraceData, sequences: bool) -> Gathered:
     return Gathered(sites, spans, pieces, side)
 
 
-def _fingerprints(frame: pl.DataFrame) -> Array:
+def fingerprints(frame: pl.DataFrame) -> Array:
     """A 64-bit hash of each row. A null adds nothing, so the many empty columns cost nothing."""
-    fingerprints = np.zeros(len(frame), np.uint64)
+    hashes = np.zeros(len(frame), np.uint64)
     for index, column in enumerate(frame):
         nulls = column.null_count()
         if nulls < len(frame):
             values = column if column.dtype.is_integer() else column.to_physical()
             null = _NULL_AS[values.dtype]
-            mix(fingerprints, (values.fill_null(null) if nulls else values).to_numpy(), null, index)
-    return fingerprints
+            mix(hashes, (values.fill_null(null) if nulls else values).to_numpy(), null, index)
+    return hashes
 
 
 def _site_columns(present: set[str]) -> dict[str, pl.Expr]:

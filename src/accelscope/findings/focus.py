@@ -20,6 +20,7 @@ from accelscope.analysis.loops.idling import pacing
 from accelscope.analysis.pace import Pace, pace
 from accelscope.analysis.selectors import IS_OPERATOR, has_role
 from accelscope.analysis.timeline import timeline
+from accelscope.analysis.windows import unrecorded_ns
 from accelscope.backends.advice import advice
 from accelscope.backends.frameworks import (
     FRAMEWORKS,
@@ -58,13 +59,15 @@ class Focus:
     def __init__(self, trace: TraceData, leader: Pace) -> None:
         self.line = line = timeline(trace)
         self.device = line.devices[leader.device]
-        self.duration_ns = leader.until - leader.since
+        self.duration_ns = leader.duration_ns
         self.steps = leader.steps.filter(pl.col("start_ns") + pl.col("duration_ns") > leader.since)
         self._dropped = trace.health.get(Health.DROPPED, 0)
         self._since = leader.since
         rows = line.work.rows(leader.device)
         first = rows.start + int(np.searchsorted(line.work.start[rows], leader.since))
         self.start_up_ns = int(leader.since - line.work.start[rows.start])
+        self.start_up_ns -= unrecorded_ns(trace, leader.device)
+        self.start_up_ns += unrecorded_ns(trace, leader.device, leader.since)
         is_whole = 20 * self.start_up_ns <= self.duration_ns
         self._scope = "the run" if is_whole else "the run after start-up"
         self._all_rows, rows = rows, slice(first, rows.stop)
@@ -117,8 +120,9 @@ class Focus:
     ) -> Finding:
         share = percent(stake.total_ns / self.duration_ns, 0)
         summary = f"{remedy} could save about {duration(stake.total_ns)} ({share} of {self._scope})"
+        advice, where = advice or self.advice(rule), self._where(stake)
         return Finding(
-            rule, stake.total_ns, summary, evidence, advice or self.advice(rule), self._where(stake)
+            rule, stake.total_ns, summary, evidence, advice, where, *self._example(stake)
         )
 
     def advice(self, topic: str) -> str:
@@ -154,6 +158,13 @@ class Focus:
     @cached_property
     def _has_launches(self) -> bool:
         return bool(self.line.origin[self._all_rows].max() >= 0)
+
+    def _example(self, stake: Stake) -> tuple[int, int]:
+        """The work, and the gap before it, of a part whose size is that of most of the stake."""
+        parts = stake.parts_ns
+        typical = np.dot(parts, parts.astype(float)) / max(stake.total_ns, 1)
+        row = stake.rows[np.argmin(np.abs(parts - int(typical)))]
+        return int(self.work.start[row] - self.gaps.length[row]), int(self.work.end[row])
 
     def _where(self, stake: Stake) -> str | None:
         # The markers inside a jitted function are the compiler's.

@@ -16,6 +16,9 @@ class Finding:
     advice: str
     # The place in the user's code, or else the marker, where it happens.
     where: str | None = None
+    # A stretch of time in which it can be seen.
+    example_start_ns: int | None = None
+    example_end_ns: int | None = None
 
 
 class MissingEvidence(Exception):

@@ -15,6 +15,7 @@ from accelscope.trace.data import TraceData
 _SCHEMA = {"rule": str, "at_stake_ns": int} | dict.fromkeys(
     ["summary", "evidence", "advice", "where"], str
 )
+_SCHEMA |= {"example_start_ns": int, "example_end_ns": int}
 
 
 @dataclass
@@ -35,7 +36,7 @@ def verdict(trace: TraceData) -> Verdict:
         except Exception as error:
             skip_plugin(name, error)
     if leader := pace(trace):
-        run_ns = leader.until - leader.since
+        run_ns = leader.duration_ns
         result.findings = [
             replace(finding, at_stake_ns=min(finding.at_stake_ns, run_ns))
             for finding in result.findings

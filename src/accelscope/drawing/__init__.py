@@ -1,0 +1,1 @@
+"""What every picture of a trace shares: named tracks, lanes, density and colours."""
