@@ -77,6 +77,15 @@ class Operation(StrEnum):
     SEND_RECV = auto()
 
 
+class Progress(StrEnum):
+    """The `status` of a flight recorder's rows."""
+
+    PENDING = auto()
+    COMPLETED = auto()
+    ENDED = auto()
+    DUMPED = auto()
+
+
 class Memory(StrEnum):
     """Where bytes live. HOST is host memory that may or may not be pinned."""
 
