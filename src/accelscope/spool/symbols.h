@@ -1,0 +1,13 @@
+/* Points a program's symbols at our functions, without exporting any that it could come across. */
+#include "spool.h"
+
+typedef struct {
+    const char *name;
+    void *ours, *real;
+    const char *importer; /* if set, only objects with this in their name are changed */
+    const char *alias;    /* the library's second name for it, which a tool may stand in front of */
+} redirection;
+
+/* Fills in `real`. With a library, its own symbol table changes too, for dlsym and for what is
+   bound later. False if the process may not change itself. */
+EXPORT bool spool_redirect(void *library, redirection *list, size_t count);
