@@ -3,6 +3,7 @@
 A decoder keeps nothing from one batch to the next, so any process can take over a spool.
 """
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -74,6 +75,23 @@ def events(kind: Kind | pl.Series, **columns: pl.Series | NDArray[Any]) -> pl.Da
         if not isinstance(column, pl.Series) or column.null_count() < len(column)
     )
     return frame.with_columns(kind=pl.lit(kind.value, KIND) if isinstance(kind, Kind) else kind)
+
+
+def frames(numbers: NDArray[np.uint16], process: Process) -> pl.Series:
+    """The lines of the program that `spool_frame` gave these numbers."""
+    if not numbers.any():
+        return known(numbers, numbers)
+    return per_distinct(numbers, lambda number: _frame(process.facts["frame"].get(number, {})))
+
+
+def _frame(facts: dict[str, str]) -> str | None:
+    """A file outside the program's folder keeps one folder of its own, as traces get passed on."""
+    name = facts.get("name")
+    return name and re.sub(r"^/.*/(?=[^/]+/[^/]+$)", "", name)
+
+
+def without_empty_columns(frame: pl.DataFrame) -> pl.DataFrame:
+    return pl.DataFrame(column for column in frame if column.null_count() < len(column))
 
 
 def decode_markers(rows: Rows, process: Process) -> pl.DataFrame:

@@ -1,0 +1,1 @@
+"""MPI: collectives and messages, in MPICH, Open MPI and their relatives."""

@@ -1,0 +1,104 @@
+/* The wrappers, and the requests that they follow. */
+#include "mpi_probe.h"
+
+#define IN_PLACE ((void *)(intptr_t)abi.in_place)
+#define STATUS_IGNORE ((void *)(intptr_t)abi.ignore)
+#define is_internal(caller) ((uintptr_t)(caller) - library_start < library_size)
+enum { RESTARTED = 1 << 8, HAS_STATUS = 1 << 9, ABI_SHIFT = 10, CANCELLED = -1 };
+
+static spool_stream operations = {"mpi-call", sizeof(operation)};
+static spool_stream completions = {"mpi-completion", sizeof(completion)};
+
+/* Collectives are counted between recordings too, so that their numbers agree on every rank. */
+static operation *begin(probe_call *call, int function, void *arguments, size_t size, operation *spare) {
+    probe_prepare(call, function);
+    call->stream = &operations;
+    call->flags = abi_number << ABI_SHIFT;
+    probe_begin(call, arguments, size);
+    if (!call->record) *spare = (operation){.call = {.function = function, .flags = call->flags}};
+    return call->record ? (operation *)call->record : spare;
+}
+
+static entry *join(operation *it, uintptr_t communicator, bool is_collective) {
+    entry *group = known(COMMUNICATOR, communicator, false);
+    it->communicator = group->text, it->rank = group->rank;
+    if (is_collective && group->text) it->sequence = group->count++;
+    return group;
+}
+
+static void discard(probe_call *call) {
+    if (call->record) spool_release(call->record);
+    call->record = NULL;
+}
+
+static uint64_t types_as_text(const void *types, int count) {
+    uint64_t *texts = types ? malloc(count * sizeof *texts) : NULL;
+    for (int at = 0; texts && at < count; at++) texts[at] = known(TYPE, handle_at(types, at), false)->text;
+    uint64_t text = as_text(texts, count * sizeof *texts);
+    free(texts);
+    return text;
+}
+
+static void read_status(const char *status, envelope *from, int64_t *received) {
+    memcpy(from, status + abi.source_at, sizeof *from);
+    ASK(Get_elements_x, status, handles[MPI_BYTE], received);
+}
+
+static void follow(operation *it, const void *request, const entry *receives_in, bool is_persistent) {
+    entry *own = known(REQUEST, it->request = handle_at(request, 0), true);
+    own->text = receives_in ? HAS_STATUS : 1;
+    own->first_size = receives_in && receives_in->rank < receives_in->first_size ? receives_in->first_size : 0;
+    if (is_persistent && (own->persistent = malloc(sizeof *it))) *own->persistent = *it;
+}
+
+static void forget_persistent(const void *request) {
+    entry *own = known(REQUEST, request ? handle_at(request, 0) : 0, false);
+    if (own->persistent) free(own->persistent), own->persistent = NULL;
+}
+
+static void restart(probe_call *call, int count, const void *requests) {
+    for (int at = 0; call->record && at < count; at++) {
+        operation *prepared = known(REQUEST, handle_at(requests, at), false)->persistent;
+        if (!prepared) continue;
+        uint16_t function = prepared->call.function;
+        prepared->call = *call->record;
+        prepared->call.function = function, prepared->call.flags |= RESTARTED;
+        spool_write(&operations, prepared);
+    }
+}
+
+/* Each request gets an open record, so that a wait that hangs shows what it waits for. */
+static completion **open_completions(probe_call *call, int count, const void *requests, void **statuses) {
+    completion **parts = call->record && requests && count > 0 ? malloc(count * (8ul + abi.status_size)) : NULL;
+    if (parts && *statuses == STATUS_IGNORE) *statuses = parts + count;
+    for (int at = 0; parts && at < count; at++) {
+        const entry *own = known(REQUEST, handle_at(requests, at), false);
+        if (!(parts[at] = own->text ? spool_open(&completions) : NULL)) continue;
+        *parts[at] = (completion){*call->record, handle_at(requests, at), own->first_size};
+        parts[at]->call.flags |= own->text & HAS_STATUS;
+    }
+    return parts;
+}
+
+static void close_completions(probe_call *call, completion **parts, int count, const void *requests,
+                              int done, const int *which, const char *statuses) {
+    for (int at = 0, cancelled; parts && at < done; at++) {
+        completion *part = parts[which ? which[at] : at];
+        if (part) part->call.end = call->record->end;
+        if (part && !statuses) part->call.flags &= ~HAS_STATUS;
+        if (!part || !(part->call.flags & HAS_STATUS)) continue;
+        read_status(statuses + at * abi.status_size, &part->envelope, &part->received);
+        if (!ASK(Test_cancelled, statuses + at * abi.status_size, &cancelled) && cancelled) part->received = CANCELLED;
+    }
+    for (int at = 0; parts && at < count; at++) {
+        if (!parts[at]) continue;
+        /* A call that fails has still completed the requests that it has freed. */
+        if (call->seen.result && handle_at(requests, at) != parts[at]->request) parts[at]->call = *call->record;
+        if (parts[at]->call.end) spool_publish(&completions, parts[at]);
+        spool_release(parts[at]);
+    }
+    free(parts);
+}
+
+#define WITH_WRAPPERS
+#include "mpi_generated.h"
