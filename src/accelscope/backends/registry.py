@@ -14,6 +14,7 @@ BUILT_IN = [
     "cuda",
     "opencl",
     "nvtx",
+    "intel-npu",
     "mpi",
 ]
 

@@ -1,0 +1,1 @@
+"""Intel's NPU, through the graph and profiling extensions of Level Zero."""

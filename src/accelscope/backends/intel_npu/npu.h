@@ -1,0 +1,18 @@
+#define _GNU_SOURCE
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "probe.h"
+
+enum { MOST_SLOTS = 64 }; /* the graph table has 31, and grows with each version */
+extern void *graph_table[MOST_SLOTS], *profiling_table[MOST_SLOTS];
+extern pthread_mutex_t lock;
+#define LOCKED for (int left = !pthread_mutex_lock(&lock); left; left = pthread_mutex_unlock(&lock))
+
+#include "intel_npu_generated.h"
+
+int append(void *list, void *graph, void *query, void *signal, uint32_t wait_count, void *waits);
+void new_list(void **list, bool immediate), signal_follows(void *list, void *event);
+void begin_submission(void *queue, uint32_t count, void **lists, void *fence);
+void describe_device(void), end_submission(int result), completed(void *handle), forget(void *handle);

@@ -1,0 +1,1 @@
+"""What the backends that are reached through Level Zero's loader share."""
