@@ -117,6 +117,8 @@ def test_constants_and_callback_data(includes, tmp_path):
         NO_MORE_RECORDS CUPTI_ERROR_MAX_LIMIT_REACHED  FORCED CUPTI_ACTIVITY_FLAG_FLUSH_FORCED
         SUBSCRIBER_TAKEN CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED
         SYSTEM_THREAD_IDS CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM
+        NODE_CREATED CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED
+        NODE_CLONED CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED
         RELAXED_CAPTURE CU_STREAM_CAPTURE_MODE_RELAXED
         CLOCK_KHZ CU_DEVICE_ATTRIBUTE_CLOCK_RATE
         MULTIPROCESSORS CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT
@@ -134,6 +136,7 @@ def test_constants_and_callback_data(includes, tmp_path):
         ("callback_data", "CUpti_CallbackData"): "is_exit:callbackSite arguments:functionParams "
         "result:functionReturnValue kernel_name:symbolName correlation:correlationId",
         ("resource_data", "CUpti_ResourceData"): "context:context module:resourceDescriptor",
+        ("graph_data", "CUpti_GraphData"): "node:node original_node:originalNode",
         ("module_data", "CUpti_ModuleResourceData"): "size:cubinSize image:pCubin",
     }
     for (ours, theirs), pairs in members.items():

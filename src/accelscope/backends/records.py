@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from accelscope.backends.decoding import Process, decode_images, events, known, view
+from accelscope.backends.decoding import Process, decode_images, events, frames, known, view
 from accelscope.backends.demangle import demangle
 from accelscope.backends.wrappers import Entry
 from accelscope.spool.files import Rows
@@ -30,6 +30,7 @@ CALL = record(
     result="i4",
     function="u2",
     flags="u2",
+    frame="u2",
 )
 WORK = record(
     queued="i8",
@@ -90,6 +91,7 @@ class CommonRecords:
             error=self.errors(records["result"]),
             user_id=known(records["user_id"], flags & HAS_USER_ID),
             task=known(records["task"], records["task"]),
+            frame=frames(records["frame"], process),
         )
 
     def work(self, rows: Rows, process: Process) -> pl.DataFrame:

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
+uint16_t (*_Atomic spool_frame)(void);
 static spool_scope (*_Atomic scope_hook)(void);
 static void (*_Atomic call_hook)(spool_call *, bool);
 static _Atomic uint32_t threads_in_call_hook;

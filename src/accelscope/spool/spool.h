@@ -74,6 +74,8 @@ typedef struct {
     bool has_user_id;
 } spool_scope;
 EXPORT spool_scope spool_current_scope(void);
+/* In a Python program, the number of the user's line that the calling thread is at, or 0. */
+EXPORT extern uint16_t (*_Atomic spool_frame)(void);
 
 /* A call on its way in or out, for subscribers and the log. The probe fills it in before
    spool_enter, and keeps it in place until spool_exit. Unknown sizes are 0. */

@@ -47,9 +47,14 @@ class Role(StrEnum):
     STEP = auto()
     DATA_LOADING = auto()
     MODULE = auto()
+    FORWARD = auto()
     BACKWARD = auto()
     OPTIMIZER = auto()
     GARBAGE_COLLECTION = auto()
+    # A `python` row that says where a thread was seen, and encloses nothing.
+    SAMPLE = auto()
+    # An `other` row for the moment at which a graph's node was made.
+    CAPTURE = auto()
 
 
 class Operation(StrEnum):

@@ -201,6 +201,7 @@ CUptiResult cuptiSetThreadIdType(CUpti_ActivityThreadIdType type) {
 /* The stand-in driver's context for device N is the number N + 1. */
 CUptiResult cuptiGetContextId(CUcontext context, uint32_t *id) { return *id = (uintptr_t)context, 0; }
 CUptiResult cuptiGetDeviceId(CUcontext context, uint32_t *id) { return *id = (uintptr_t)context - 1, 0; }
+CUptiResult cuptiGetGraphNodeId(CUgraphNode node, uint64_t *id) { return *id = *(uint64_t *)node, 0; }
 CUptiResult cuptiGetTimestamp(uint64_t *time) { return *time = now(), 0; }
 
 CUptiResult cuptiGetVersion(uint32_t *version) {

@@ -89,13 +89,75 @@ static uint64_t occupy(uint64_t duration) {
     return end > start ? end : start;
 }
 
+/* A node starts with its id, whose upper half is its graph's. Only kernels are captured. */
+typedef struct { uint64_t id; kernel_record kernel; } node;
+typedef struct { uint32_t id, count; node nodes[64]; } graph;
+static graph *capturing;
+
+static graph *new_graph(void) {
+    static uint32_t last;
+    graph *made = calloc(1, sizeof *made);
+    made->id = ++last;
+    return made;
+}
+
+/* A clone is reported as created, and then as cloned. */
+static void add_node(graph *to, kernel_record kernel, node *original) {
+    node *made = &to->nodes[to->count];
+    *made = (node){(uint64_t)to->id << 32 | to->count++, kernel};
+    CUpti_GraphData data = {.graph = (CUgraph)to, .node = (CUgraphNode)made};
+    CUpti_ResourceData resource = {CONTEXT, {}, &data};
+    call_back(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, &resource);
+    data.originalNode = (CUgraphNode)original;
+    if (original) call_back(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED, &resource);
+}
+
+static void execute(kernel_record kernel) {
+    kernel.start = occupy(kernel.end);
+    kernel.end += kernel.start;
+    kernel.correlationId = correlation;
+    if (attached_tool) attached_tool->report(&kernel, sizeof kernel);
+}
+
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, enum cudaStreamCaptureMode mode) {
+    call *own = enter(RUNTIME(cudaStreamBeginCapture_v10000, stream, mode), NULL);
+    capturing = new_graph();
+    return leave(own, NULL, 0);
+}
+
+cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *captured) {
+    call *own = enter(RUNTIME(cudaStreamEndCapture_v10000, stream, captured), NULL);
+    *captured = (cudaGraph_t)capturing;
+    capturing = NULL;
+    return leave(own, NULL, 0);
+}
+
+cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *made, cudaGraph_t source, unsigned long long flags) {
+    call *own = enter(RUNTIME(cudaGraphInstantiateWithFlags_v11040, made, source, flags), NULL);
+    graph *from = (graph *)source, *to = new_graph();
+    for (node *each = from->nodes; each < from->nodes + from->count; each++) add_node(to, each->kernel, each);
+    *made = (cudaGraphExec_t)to;
+    return leave(own, NULL, 0);
+}
+
+cudaError_t cudaGraphLaunch(cudaGraphExec_t launched, cudaStream_t stream) {
+    call *own = enter(RUNTIME(cudaGraphLaunch_v10000, launched, stream), NULL);
+    graph *replayed = (graph *)launched;
+    for (node *each = replayed->nodes; each < replayed->nodes + replayed->count; each++) {
+        each->kernel.graphId = replayed->id;
+        each->kernel.graphNodeId = each->id;
+        execute(each->kernel);
+    }
+    return leave(own, NULL, 0);
+}
+
 static int run(const char *name, const unsigned shape[6], unsigned shared, void *stream, void **arguments) {
     if (shape[3] * shape[4] * shape[5] > 1024) return CUDA_ERROR_INVALID_VALUE;
-    uint64_t duration = *(uint64_t *)*arguments, start = occupy(duration);
-    REPORT(kernel_record, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, .registersPerThread = 32, .start = start,
-           .end = start + duration, .deviceId = current, .contextId = current + 1, .streamId = STREAM(stream),
+    kernel_record kernel = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, .registersPerThread = 32,
+           .end = *(uint64_t *)*arguments, .deviceId = current, .contextId = current + 1, .streamId = STREAM(stream),
            .gridX = shape[0], shape[1], shape[2], shape[3], shape[4], shape[5], .staticSharedMemory = 16,
-           .dynamicSharedMemory = shared, .correlationId = correlation, .name = name);
+           .dynamicSharedMemory = shared, .name = name};
+    capturing ? add_node(capturing, kernel, NULL) : execute(kernel);
     return CUDA_SUCCESS;
 }
 

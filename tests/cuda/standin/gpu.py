@@ -6,7 +6,7 @@ import json
 import os
 import struct
 from ctypes import byref, c_size_t, c_uint, c_uint64, c_void_p, pointer
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 CAPTURES = Path(__file__).parents[1] / "captures"
@@ -43,6 +43,16 @@ def launch(name="tiny", ns=1000, grid=(1, 1, 1), block=(32, 1, 1), shared=0, str
 def launch_by_driver(name, grid, block):
     config = (c_uint * 14)(*grid, *block)
     return driver.cuLaunchKernelEx(config, text(name), byref(pointer(c_uint64(1000))), None)
+
+
+def capture(launches):
+    """Returns a function that replays what `launches()` launched."""
+    graph, instance = c_void_p(), c_void_p()
+    driver.cudaStreamBeginCapture(None, 0)
+    launches()
+    driver.cudaStreamEndCapture(None, byref(graph))
+    driver.cudaGraphInstantiateWithFlags(byref(instance), graph, c_uint64(0))
+    return partial(driver.cudaGraphLaunch, instance, None)
 
 
 def synchronize():

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from accelscope.backends.classify import call_role, kernel_kind
 from accelscope.backends.cuda import words
+from accelscope.backends.cuda.graphs import decode_nodes
 from accelscope.backends.cuda.joining import finish
 from accelscope.backends.cuda.records import RECORDS
 from accelscope.backends.cuda.results import NOT_READY, driver_result_name, result_name
-from accelscope.backends.decoding import Process, decode_images, events, known, view
+from accelscope.backends.decoding import Process, decode_images, events, frames, known, view
 from accelscope.backends.demangle import demangle
 from accelscope.spool.files import Rows
 from accelscope.spool.layout import record
@@ -37,6 +38,8 @@ _SUFFIXES = re.compile(r"(?:_v\d+|_ptsz|_ptds)+$")
 
 
 def decode(stream: str, rows: Rows, process: Process) -> pl.DataFrame:
+    if stream == "node":
+        return decode_nodes(rows)
     if stream == "image":
         return decode_images(rows, process).drop("correlation")
     if (
@@ -111,6 +114,7 @@ def _calls(records: Records, process: Process) -> pl.DataFrame:
         correlation=_nonzero(records["correlationId"]),
         result=result,
         error=_errors(result, records["kind"]),
+        frame=frames(records["frame"], process),
         **_times(records, process),
         **_scope(records),
     )

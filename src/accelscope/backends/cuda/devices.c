@@ -1,4 +1,4 @@
-/* The devices, contexts and modules that the program uses. */
+/* The devices, contexts, modules and graph nodes that the program uses. */
 #include "probe.h"
 
 enum { MOST_DEVICES = 256, REMEMBERED_CONTEXTS = 256 };
@@ -62,11 +62,19 @@ void describe_devices(void) {
         if (devices[number] == USED && describe(number)) devices[number] = DESCRIBED;
 }
 
+static void note_node(const graph_data *data, bool is_clone) {
+    struct { int64_t time; uint64_t node, original, tid; } made = {spool_now(), .tid = spool_tid()};
+    static spool_stream nodes = {"cuda-node", sizeof made};
+    if (is_clone) cupti.GetGraphNodeId(data->original_node, &made.original);
+    if (!cupti.GetGraphNodeId(data->node, &made.node)) spool_write(&nodes, &made);
+}
+
 void on_resource(uint32_t id, const resource_data *data) {
     static spool_stream images = {"cuda-image", SPOOL_IMAGE_SIZE};
     uint32_t context, device;
     if (id == MODULE_LOADED && collecting && data->module && data->module->image)
         spool_image(&images, 0, data->module->image, data->module->size);
+    if ((id == NODE_CREATED || id == NODE_CLONED) && collecting) note_node(data->graph, id == NODE_CLONED);
     if (id == CONTEXT_CREATED && !cupti.GetDeviceId(data->context, &device)) {
         used_device(device);
         if (!cupti.GetContextId(data->context, &context)) found_context(context, device);

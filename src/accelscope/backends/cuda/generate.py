@@ -20,6 +20,7 @@ def copier(record: Record) -> str:
         body.append("if (is_our_thread(threadId)) return;")
     if "cbid" in members:
         body += ["uint64_t name = text_id(recorded_name(kind, cbid));", "if (!name) return;"]
+        body.append("uint16_t frame = frame_of(correlationId);")
     if "deviceId" in members:
         body.append("found_context(contextId, deviceId);")
     if record.has_scope:

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from accelscope.backends.cuda.graphs import with_captures
 from accelscope.trace.health import Health
 from accelscope.trace.kinds import WORK, Kind
 
@@ -17,7 +18,7 @@ def finish(events: pl.LazyFrame, health: Counter[str]) -> pl.LazyFrame:
     columns = events.collect_schema()
     if "correlation" in columns:
         health[Health.UNLINKED] += _count_unlinked(events)
-    real = events.filter(pl.col("kind").is_not_null())
+    real = with_captures(events).filter(pl.col("kind").is_not_null())
     if "recorded_event" not in columns:
         return real
     recorded = events.select(*_AWAITED, event="recorded_event").drop_nulls()

@@ -48,6 +48,7 @@ void on_call(uint32_t domain, uint32_t id, const callback_data *data);
 
 /* scopes.c */
 void remember_scope(uint32_t correlation);
+uint16_t frame_of(uint32_t correlation);
 spool_scope scope_of(uint64_t correlation);
 
 /* devices.c */

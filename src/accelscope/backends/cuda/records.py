@@ -42,7 +42,7 @@ class Record:
         """The record in the spool, widest first so that it has no holes."""
         fields = {name: TYPES[type_][1] for name, (type_, _) in self.members.items()}
         if fields.pop("cbid", None):
-            fields["name"] = "u8"
+            fields |= {"name": "u8", "frame": "u2"}
         if "deviceId" in fields:
             del fields["contextId"]
         fields |= SCOPE if self.has_scope else {}

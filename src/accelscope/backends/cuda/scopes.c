@@ -9,13 +9,21 @@ static struct tag {
     uint32_t correlation, task : 31, has_user_id : 1;
 } tags[REMEMBERED];
 static _Atomic bool any_tags;
+static struct { uint16_t frame, round; } frames[REMEMBERED];
 
 void remember_scope(uint32_t correlation) {
+    if (spool_frame)
+        frames[correlation % REMEMBERED] = (typeof(*frames)){spool_frame(), correlation / REMEMBERED};
     spool_scope scope = spool_current_scope();
     if (!scope.has_user_id && !scope.task) return;
     tags[correlation % REMEMBERED] =
         (struct tag){scope.user_id, correlation, scope.task, scope.has_user_id};
     if (!any_tags) any_tags = true;
+}
+
+uint16_t frame_of(uint32_t correlation) {
+    typeof(*frames) kept = frames[correlation % REMEMBERED];
+    return kept.round == correlation / REMEMBERED ? kept.frame : 0;
 }
 
 spool_scope scope_of(uint64_t correlation) {

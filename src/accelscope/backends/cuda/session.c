@@ -126,6 +126,8 @@ static void attach(void) {
     phase = ATTACHED;
     cupti.EnableCallback(true, subscriber, RESOURCE, CONTEXT_CREATED);
     cupti.EnableCallback(true, subscriber, RESOURCE, MODULE_LOADED);
+    cupti.EnableCallback(true, subscriber, RESOURCE, NODE_CREATED);
+    cupti.EnableCallback(true, subscriber, RESOURCE, NODE_CLONED);
     cupti.EnableCallback(true, subscriber, STATE, FATAL_ERROR);
     before_other_profiler(cupti.library, step_aside);
     start_drainer(launched);
@@ -148,7 +150,7 @@ static void update(bool driver_is_starting) {
     bool recording = spool_recording();
     if (attaches) attach();
     if (phase == ATTACHED && (wanted || collecting)) collect(wanted);
-    if (phase == ATTACHED) choose_callbacks(subscriber, enabled, collecting && correlating);
+    if (phase == ATTACHED) choose_callbacks(subscriber, enabled, collecting && (correlating || spool_frame));
     errno = programs_errno;
     pthread_mutex_unlock(&lock);
     if (attaches) spool_follow_windows(on_window, recording);

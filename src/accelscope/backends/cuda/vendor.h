@@ -3,7 +3,7 @@
 #include <stdint.h>
 
 enum { DRIVER = 1, RUNTIME = 2, RESOURCE = 3, STATE = 6 }; /* callback domains */
-enum { CONTEXT_CREATED = 1, MODULE_LOADED = 6, FATAL_ERROR = 1 };
+enum { CONTEXT_CREATED = 1, MODULE_LOADED = 6, NODE_CREATED = 13, NODE_CLONED = 20, FATAL_ERROR = 1 };
 enum { KIND_COPY = 1, KIND_FILL = 2, KIND_DRIVER = 4, KIND_RUNTIME = 5, KIND_KERNEL = 10 };
 enum { KIND_OVERHEAD = 17, KIND_PEER = 22, KIND_EVENT = 36, KIND_SYNC = 38, KIND_MEMORY = 49 };
 enum { NO_MORE_RECORDS = 12, SUBSCRIBER_TAKEN = 39, FORCED = 1, SYSTEM_THREAD_IDS = 1 };
@@ -31,9 +31,11 @@ typedef struct {
     const char *image;
 } module_data;
 
+typedef struct { void *graph, *original_graph, *node, *original_node; } graph_data;
+
 typedef struct {
     void *context, *stream;
-    const module_data *module;
+    union { const module_data *module; const graph_data *graph; };
 } resource_data;
 
 #define REQUIRED_FUNCTIONS(F)                                                                      \
@@ -43,6 +45,7 @@ typedef struct {
     F(GetCallbackName, uint32_t, uint32_t, const char **)                                          \
     F(GetContextId, void *, uint32_t *)                                                            \
     F(GetDeviceId, void *, uint32_t *)                                                             \
+    F(GetGraphNodeId, void *, uint64_t *)                                                          \
     F(SetThreadIdType, uint32_t)                                                                   \
     F(Subscribe, void **, void (*)(void *, uint32_t, uint32_t, const void *), void *)              \
     F(Unsubscribe, void *)                                                                         \

@@ -12,7 +12,7 @@ typedef struct {
     uint64_t correlation, user_id;
     uint32_t tid, task;
     int32_t result;
-    uint16_t function, flags;
+    uint16_t function, flags, frame;
 } call_record;
 
 /* Between probe_prepare and probe_begin, a probe may set `flags`, `stream`, and in `seen` the
