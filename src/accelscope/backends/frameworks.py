@@ -5,6 +5,24 @@ import sys
 
 import polars as pl
 
+from accelscope.trace.kinds import Role
+
+# PyTorch's names, in its own profiler's traces and in the ranges that it emits.
+TORCH_STEP = r"^ProfilerStep(?:#(\d+)|\*)"
+TORCH_ROLES = {
+    TORCH_STEP: Role.STEP,
+    r"^enumerate\(Data(Loader|Pipe)\)|dataloader\.py\(\d+\): __next__$": Role.DATA_LOADING,
+    r"^nn\.Module: ": Role.MODULE,
+    r"^autograd::engine::evaluate_function: ": Role.BACKWARD,
+    r"^Optimizer\.(step|zero_grad)#": Role.OPTIMIZER,
+    r"^Python GC$|^<built-in function collect>$": Role.GARBAGE_COLLECTION,
+    r"\(dynamo_timed\)$|^(dynamo|(entire_frame|entire_backward|backend|inductor)_compile)$"
+    r"|_dynamo/convert_frame\.py\(\d+\): _compile$"
+    r"|triton/compiler/compiler\.py\(\d+\): compile$": Role.COMPILE,
+}
+# The domain of steps that were told from PyTorch's phases, and that the program did not mark.
+INFERRED_STEPS = "inferred"
+
 # PyTorch's operators that one vendor's library stands behind, and the private ones that choose it.
 _IMPLEMENTATION = (
     r"^aten::(?:_?(?:cudnn|miopen|mkldnn|cnnl|thnn|slow_conv)|_?native_|_convolution"

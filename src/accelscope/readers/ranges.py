@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from accelscope.backends.frameworks import TORCH_ROLES
 from accelscope.readers.columns import first_of
 from accelscope.trace.kinds import Kind, Role
 from accelscope.trace.schema import KIND, LABEL, ROLE
@@ -11,19 +12,6 @@ _STEP = (
     r"(?i)^(?:ProfilerStep#|(?:train(?:ing)?[ _]?)?(?:step|iter|iteration)[ _#:=-]*)[0-9]{1,18}$"
     r"|^(?:train(?:ing)?[ _]?step|iteration)$"
 )
-# PyTorch's names, in its own profiler's traces and in the ranges that it emits.
-TORCH_STEP = r"^ProfilerStep(?:#(\d+)|\*)"
-TORCH_ROLES = {
-    TORCH_STEP: Role.STEP,
-    r"^enumerate\(Data(Loader|Pipe)\)|dataloader\.py\(\d+\): __next__$": Role.DATA_LOADING,
-    r"^nn\.Module: ": Role.MODULE,
-    r"^autograd::engine::evaluate_function: ": Role.BACKWARD,
-    r"^Optimizer\.(step|zero_grad)#": Role.OPTIMIZER,
-    r"^Python GC$|^<built-in function collect>$": Role.GARBAGE_COLLECTION,
-    r"\(dynamo_timed\)$|^(dynamo|(entire_frame|entire_backward|backend|inductor)_compile)$"
-    r"|_dynamo/convert_frame\.py\(\d+\): _compile$"
-    r"|triton/compiler/compiler\.py\(\d+\): compile$": Role.COMPILE,
-}
 _ROLES = {_STEP: Role.STEP, r"(?i)^data[ _]?load(?:er|ing)?$": Role.DATA_LOADING, **TORCH_ROLES}
 
 

@@ -3,6 +3,7 @@
 import polars as pl
 
 from accelscope.backends.classify import call_role
+from accelscope.backends.frameworks import TORCH_ROLES, TORCH_STEP
 from accelscope.readers.chrome.naming import (
     NAME,
     by_name,
@@ -13,7 +14,6 @@ from accelscope.readers.chrome.naming import (
     with_kernels_told_apart,
 )
 from accelscope.readers.columns import first_of
-from accelscope.readers.ranges import TORCH_ROLES, TORCH_STEP
 from accelscope.trace.kinds import Kind, Role
 
 # Matched in lower case. Files from before 2022 have Operator, Runtime, Kernel, Memcpy and Memset.

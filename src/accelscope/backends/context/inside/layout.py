@@ -1,0 +1,56 @@
+"""What the probe shares with Python. generate.py prints the same as C."""
+
+from ctypes import Structure, c_char, c_int64, c_uint8, c_uint16, c_uint32, c_uint64
+
+# What a span is. The first four are phases: they do not nest, and steps are told from them.
+WHATS = (
+    *("LOADING", "FORWARD", "BACKWARD", "OPTIMIZER"),
+    *("STEP", "COMPILATION", "COLLECTION", "MARKER", "HELPER", "MODULE", "OPERATOR", "SAMPLE"),
+)
+FRAMES = 1 << 16
+LONGEST_PATH = 4096
+
+
+def _words(names: str) -> "list[tuple[str, type[c_uint64]]]":
+    return [(name, c_uint64) for name in names.split()]
+
+
+class Span(Structure):
+    _fields_ = (
+        ("start", c_int64),
+        ("end", c_int64),
+        ("name", c_uint64),
+        ("inputs", c_uint64),
+        # A step's number, a module's address, or an operator's sequence number.
+        ("number", c_int64),
+        ("tid", c_uint32),
+        ("frame", c_uint16),
+        ("forward_thread", c_uint8),
+        ("what", c_uint8),
+    )
+
+
+class Lines(Structure):
+    """For frames.c. A name that ends in `_at` is a place in one of Python's structures, in words."""
+
+    _fields_ = (
+        *_words("top_at cframe_at has_cframe code_at previous_at position_at file_at name_at"),
+        *_words("code_type code_size position_scale"),
+        *_words("memory period_us is_stopped watched_state watched_tid"),
+        ("lock", c_uint64 * 8),
+        # A line's number is the place of its key.
+        ("keys", c_uint64 * FRAMES),
+        ("library_functions", c_uint64 * (FRAMES // 8)),
+        ("library_pattern", c_char * (4 * LONGEST_PATH)),
+        ("folder", c_char * LONGEST_PATH),
+    )
+
+
+class Torch(Structure):
+    """For phases.c and operators.c, with places in PyTorch's structures."""
+
+    _fields_ = (
+        *_words("name_of call backward has_optimizer compiling_tid is_worker with_operators"),
+        *_words("callback enable disable"),
+        *_words("sequence_at forward_thread_at sizes_at dtype_at bool_tag list_tag"),
+    )
