@@ -3,16 +3,18 @@
 import shlex
 import sys
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated, NoReturn, TextIO
+from typing import Annotated, Any, NoReturn, TextIO
 
 import typer
 
+from accelscope.backends.context import DETAIL, Detail
 from accelscope.cli import BAD_INPUT
 from accelscope.cli.printing import Force
 from accelscope.recording.log_level import LogLevel, level_from_environment
+from accelscope.recording.plan import Plan
 from accelscope.trace.errors import AccelscopeError
 
 # Everything from the command's name on is the program's.
@@ -29,6 +31,10 @@ Output = Annotated[
 ]
 
 
+def _part(metavar: str | None, text: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text, rich_help_panel="Long runs")
+
+
 def record(
     command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...", help="What to run.")],
     output: Output = None,
@@ -38,6 +44,13 @@ def record(
     all_calls: Annotated[
         bool, typer.Option("--all-calls", help="Record every CUDA call. This costs more.")
     ] = False,
+    detail: Annotated[
+        Detail,
+        typer.Option(
+            case_sensitive=False,
+            help="What to record of PyTorch: its phases, or modules and operators with shapes too.",
+        ),
+    ] = Detail.PHASES,
     log: Annotated[
         LogLevel | None,
         typer.Option(
@@ -46,16 +59,48 @@ def record(
         ),
     ] = None,
     force: Force = False,
+    delay: Annotated[str | None, _part("TIME", "Start recording after this, such as 5min.")] = None,
+    duration: Annotated[str | None, _part("TIME", "Record for this long, in each window.")] = None,
+    every: Annotated[str | None, _part("TIME", "Open a window this often.")] = None,
+    steps: Annotated[str | None, _part("A:B", "Record steps A up to, and without, B.")] = None,
+    on_signal: Annotated[
+        bool, _part(None, "Record nothing until the signal comes.", "--on-signal")
+    ] = False,
+    last: Annotated[
+        str | None, _part("TIME", "Keep only this much of the end. The signal saves it at once.")
+    ] = None,
+    signal: Annotated[str, _part("NAME", "The signal that opens a window, or saves.")] = "USR1",
+    live: Annotated[
+        bool, _part(None, "Show utilisation, top kernels and memory as it runs.", "--live")
+    ] = False,
 ) -> None:
     """Record a program, and say where its device time went. Exits as the program does."""
     names = None if backends is None else backends.replace(",", " ").split()
     log = log or level_from_environment()
-    settings = {}
+    settings = {DETAIL: detail.value}
     if all_calls:
         from accelscope.backends.cuda.backend import CALLS
 
         settings[CALLS] = "all"
-    run_recorded(command, output, force=force, backends=names, log=log, settings=settings)
+    plan = Plan.parse(
+        delay=delay,
+        duration=duration,
+        every=every,
+        steps=steps,
+        last=last,
+        on_signal=on_signal,
+        signal_name=signal,
+    )
+    run_recorded(
+        command,
+        output,
+        force=force,
+        backends=names,
+        log=log,
+        settings=settings,
+        plan=plan,
+        live=live,
+    )
 
 
 def run_recorded(
@@ -67,6 +112,8 @@ def run_recorded(
     backends: Sequence[str] | None = None,
     log: LogLevel | None = None,
     settings: Mapping[str, str] | None = None,
+    plan: Plan | None = None,
+    live: bool = False,
     report_to_stdout: bool = False,
 ) -> NoReturn:
     if sys.platform != "linux":
@@ -79,14 +126,21 @@ def run_recorded(
     name = name or Path(command[0]).name
     output_name = OutputName(output, name, force=force)
     output_name.check()
-    launch = Launch(command, name, chosen(backends), log, settings or {})
+    launch = Launch(command, name, chosen(backends), log, settings or {}, plan or Plan())
 
     # The heavy libraries load while the program starts.
     from accelscope.recording.saving import save
+    from accelscope.recording.supervising import supervise
 
     import_module("accelscope.render.report")
 
-    status = launch.follow()
+    if live:
+        from accelscope.render.dashboard import Dashboard
+
+        with closing(Dashboard(launch)) as dashboard:
+            status = supervise(launch, output_name, dashboard.show)
+    else:
+        status = supervise(launch, output_name, None)
     try:
         print_report(save(launch, output_name), sys.stdout if report_to_stdout else sys.stderr)
     except AccelscopeError as error:

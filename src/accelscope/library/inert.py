@@ -33,5 +33,9 @@ def counter(name: str, value: float, domain: str | None = None) -> None:
     pass
 
 
+def begin_step(number: int) -> None:
+    pass
+
+
 def switch_domain(name: str | None, on: bool) -> bool:
     return True

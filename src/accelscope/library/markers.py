@@ -12,9 +12,9 @@ from accelscope.trace.errors import AccelscopeError
 # inert.py has the plain signatures of what ranges.py does with tricks.
 if sys.platform == "linux" and not TYPE_CHECKING:
     from accelscope.library.native.ranges import Range, counter, mark
-    from accelscope.library.native.records import switch_domain
+    from accelscope.library.native.records import begin_step, switch_domain
 else:
-    from accelscope.library.inert import Range, counter, mark, switch_domain
+    from accelscope.library.inert import Range, begin_step, counter, mark, switch_domain
 
 __all__ = [
     "Range",
@@ -42,6 +42,7 @@ class Step:
         self.number = operator.index(number)
         self.began_ns = time.time_ns()
         self.has_block = False
+        begin_step(self.number)
         self._range = start_range("step")
         self._range.make_step(number)
 

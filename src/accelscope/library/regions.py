@@ -82,7 +82,7 @@ class Recording:
             finally:
                 self._discard()
         if self._output:
-            self._trace.save(self._output.path(), force=self._output.force)
+            self._output.write(None, self._trace.save)
         return self._trace
 
     def take(self, batch: Batch, events: list[pl.DataFrame]) -> None:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Self
 
 from accelscope.trace.errors import AccelscopeError
+from accelscope.wording.reading import nanoseconds
 
 Numbers = int | str | Iterable[int]
 Moment = int | str | None
@@ -15,8 +15,6 @@ Stretch = str | tuple[Moment, Moment]
 # How the note on a trace that was cut begins.
 CUT_NOTE = "Cut to"
 
-_UNITS_NS = {"ns": 1, "us": 10**3, "\u00b5s": 10**3, "ms": 10**6, "s": 10**9, "min": 60 * 10**9}
-_MOMENT = re.compile(r"(\d+\.?\d*|\.\d+)\s*(\D*)")
 _NUMBER_RANGE = re.compile(r"(\d{1,18})(?:\s*(?:-|\.\.|:)\s*(\d{1,18}))?")
 
 
@@ -63,9 +61,4 @@ def _stretch(time: Stretch) -> tuple[int | None, int | None]:
 def _nanoseconds(moment: Moment) -> int | None:
     if not isinstance(moment, str):
         return moment
-    if not moment.strip():
-        return None
-    match = _MOMENT.fullmatch(moment.strip().lower())
-    if not match or (match[2] not in _UNITS_NS and Decimal(match[1])):
-        raise AccelscopeError(f"{moment!r} is no time. Give a number and ns, us, ms, s or min.")
-    return round(Decimal(match[1]) * _UNITS_NS.get(match[2], 0))
+    return nanoseconds(moment) if moment.strip() else None

@@ -1,8 +1,7 @@
-"""Starts a program with the probes in place, and follows it until its last process has ended."""
+"""Starts a program with the probes in place, and waits until its last process has ended."""
 
 import os
 import shutil
-import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -14,17 +13,22 @@ from accelscope.backends.registry import BUILT_IN
 from accelscope.plugins import skip_plugin
 from accelscope.recording import log_level
 from accelscope.recording.log_level import LogLevel
+from accelscope.recording.plan import Plan
 from accelscope.recording.program import Program, original_environment
 from accelscope.recording.ranks import RANK_VARIABLES
+from accelscope.recording.schedule import Schedule
 from accelscope.spool import root
 from accelscope.spool.root import Spool
 from accelscope.trace.errors import AccelscopeError
 
 TICK_SECONDS = 0.1
-# A shorter run is decoded faster than the background decoder can start.
-DECODE_AFTER_SECONDS = 0.5
 # How long a process that outlives the program gets to start a runtime.
 GRACE_SECONDS = 2.0
+
+
+def say(sentence: str) -> None:
+    with suppress(OSError):  # no one is reading; the recording goes on
+        print(f"accelscope: {sentence}", file=sys.stderr, flush=True)
 
 
 class Launch:
@@ -35,12 +39,14 @@ class Launch:
         backends: Sequence[Backend],
         log: LogLevel | None,
         settings: Mapping[str, str],
+        plan: Plan,
     ) -> None:
         if not shutil.which(command[0]):
             cause = "it is not an executable file" if Path(command[0]).exists() else "not found"
             raise AccelscopeError(f"Cannot run {command[0]}: {cause}.")
         self.name = name
-        self._log = log
+        self.log = log
+        self.plan = plan
         self.notes: list[str] = []
         self.backends: list[str] = []
         self.left_running: set[int] = set()
@@ -48,35 +54,37 @@ class Launch:
         environment.pop(log_level.VARIABLE, None)  # we print the log, so the program must not
         for backend in backends:
             self._switch_on(backend, environment)
-        self.spool = Spool.create(log_calls=bool(log and log.has_calls))
+        self.spool = Spool.create(
+            log_calls=bool(log and log.has_calls),
+            has_windows=plan.has_windows,
+            paused=plan.has_windows,
+            first_step=plan.steps.start,
+            end_step=plan.steps.stop,
+            last_ns=plan.last_ns or 0,
+        )
         environment[root.VARIABLE] = str(self.spool.path)
         environment["ACCELSCOPE_RANK_VARIABLES"] = " ".join(RANK_VARIABLES)
-        self._started = time.monotonic()
-        self._decoder: subprocess.Popen[bytes] | None = None
+        self.schedule = Schedule(self.spool, plan) if plan.has_windows else None
         try:
-            self.program = Program(command, environment)
+            self.program = Program(command, environment, plan.request)
         except AccelscopeError:
             self.spool.remove()
             raise
+        if self.schedule:
+            self.schedule.start()
+        if plan.request and (plan.last_ns or (plan.first_ns is None and not plan.steps)):
+            purpose = "save what has been kept" if plan.last_ns else "open a window"
+            say(f"To {purpose}: kill -{plan.request.name.removeprefix('SIG')} {os.getpid()}")
 
-    def follow(self) -> int:
+    def wait(self, tick: Callable[[], None]) -> int:
         """Returns the program's status."""
-        tick = self._start_decoder
-        if self._log:
-            from accelscope.recording.harvest import Harvester
-            from accelscope.recording.live import Live
-
-            # The log must see every segment, so no decoder may delete any.
-            tick = Live(Harvester(self.spool), self._log, self.backends).skim
         self.program.wait(0)
         while self.program.status is None:
             tick()
             self.program.wait(TICK_SECONDS)
         self._outlast_descendants(tick)
-        if self._log:
-            tick()
-        if self._decoder:
-            self._decoder.kill()
+        if self.schedule:
+            self.schedule.stop()
         return self.program.status
 
     def _switch_on(self, backend: Backend, environment: dict[str, str]) -> None:
@@ -91,24 +99,6 @@ class Launch:
         else:
             self.backends.append(backend.name)
 
-    def _start_decoder(self) -> None:
-        if self._decoder or time.monotonic() - self._started < DECODE_AFTER_SECONDS:
-            return
-        if not self.spool.process_folders():
-            return
-        module = "accelscope.recording.background"
-        self._decoder = subprocess.Popen(
-            [sys.executable, "-P", "-m", module, self.spool.path, str(os.getpid())],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,  # whatever stops it, we meet again and report at the end
-            env=os.environ | {"POLARS_MAX_THREADS": "1"},
-        )
-        self.program.helpers.add(self._decoder.pid)
-        with suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, self._decoder.pid, 19)
-            os.sched_setscheduler(self._decoder.pid, os.SCHED_IDLE, os.sched_param(0))
-
     def _outlast_descendants(self, tick: Callable[[], None]) -> None:
         """Waits for those that are being recorded. A daemon that is not cannot hold us up."""
         ended = time.monotonic()
@@ -120,7 +110,7 @@ class Launch:
                     break
                 if not announced:
                     waiting = f"Waiting for process {recorded[0]}, which outlives the program."
-                    print(f"accelscope: {waiting} Ctrl-C saves the trace now.", file=sys.stderr)
+                    say(f"{waiting} Ctrl-C saves the trace now.")
                     announced = True
             tick()
             self.program.wait(TICK_SECONDS)

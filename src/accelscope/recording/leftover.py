@@ -12,6 +12,7 @@ from accelscope.recording.collected import Collected
 from accelscope.recording.harvest import Harvester
 from accelscope.recording.processes import RecordedProcess, endings
 from accelscope.recording.store import Store, locked
+from accelscope.recording.windows import with_windows
 from accelscope.spool.root import Losses, Spool
 from accelscope.trace.data import TraceData
 from accelscope.trace.errors import TraceError
@@ -62,7 +63,7 @@ def spool_trace(
     metadata.health.update((unusual | {pid: it for pid, it in known.items() if it}).values())
     if not metadata.program and processes:
         metadata.program = processes[0].facts["process"][0].get("name")
-    return assemble(collected, processes, metadata)
+    return with_windows(assemble(collected, processes, metadata), spool, processes)
 
 
 def count_losses(losses: Losses, metadata: Metadata, dropped_before: int = 0) -> None:

@@ -39,11 +39,6 @@ class Live:
                     self._log.show(batch, events)
             yield batch, events
 
-    def skim(self) -> None:
-        """Logs what is new."""
-        for _ in self.poll():
-            pass
-
     def _events(self, batch: Batch, processes: Sequence[RecordedProcess]) -> list[pl.DataFrame]:
         merge_learned(self._learned, batch.learned)
         for name in batch.learned:

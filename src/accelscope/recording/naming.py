@@ -1,10 +1,13 @@
 """The name of a recording's file."""
 
+import copy
 import glob
 import os
 import socket
 import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import Self
 
 from accelscope.recording.ranks import rank_in
 from accelscope.trace.errors import AccelscopeError
@@ -17,7 +20,9 @@ class OutputName:
     """A path in which {rank} and {host} are filled in."""
 
     def __init__(self, template: str | None, program: str, *, force: bool) -> None:
-        self.force = force
+        self._force = force
+        self._written: dict[int | None, Path] = {}
+        self._snapshots = 0
         self._ours = template is None
         rank = rank_in(os.environ)
         if template is None:
@@ -32,7 +37,22 @@ class OutputName:
         """Whether the ranks are the program's own children, which get a file each."""
         return RANK in self._template
 
-    def path(self, rank: int | None = None) -> Path:
+    def write(self, rank: int | None, writer: Callable[..., None]) -> Path:
+        """`writer` gets the path, and `force`: a later save replaces our earlier."""
+        path = self._written.get(rank) or self._path(rank)
+        writer(path, force=self._force or rank in self._written)
+        self._written[rank] = path
+        return path
+
+    def snapshot(self) -> Self:
+        """The next in a series of names beside this one."""
+        self._snapshots += 1
+        other, path = copy.copy(self), Path(self._template)
+        other._template = str(path.with_stem(f"{path.stem}-snapshot{self._snapshots}"))
+        other._ours, other._written = True, {}
+        return other
+
+    def _path(self, rank: int | None = None) -> Path:
         path = first = Path(self._template.replace(RANK, str(rank or 0)))
         count = 1
         while self._ours and path.exists():
@@ -41,7 +61,7 @@ class OutputName:
         return path
 
     def check(self) -> None:
-        paths = [self.path()]
+        paths = [self._path()]
         if self.per_rank:
             pattern = glob.escape(self._template).replace(RANK, "[0-9]*")
             paths += map(Path, glob.glob(pattern))  # noqa: PTH207
@@ -50,4 +70,4 @@ class OutputName:
                 f"A recording is a Parquet file. Name it {paths[0].stem}.parquet."
             )
         for path in paths:
-            check_writable(path, force=self.force)
+            check_writable(path, force=self._force)

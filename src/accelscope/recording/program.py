@@ -21,6 +21,7 @@ PASSED_ON = {
     signal.SIGUSR2,
     signal.SIGALRM,
 }
+ENDING = {signal.SIGHUP, signal.SIGINT, signal.SIGTERM}
 PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -56,7 +57,11 @@ class Witness:
 class Program:
     """Start it before any thread exists: threads must inherit the signals that it blocks."""
 
-    def __init__(self, command: Sequence[str], environment: Mapping[str, str]) -> None:
+    def __init__(
+        self, command: Sequence[str], environment: Mapping[str, str], request: int | None
+    ) -> None:
+        """The signal `request` is for us, and is not passed on."""
+        self._request, self._requests = request, 0
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, {*PASSED_ON, signal.SIGCHLD})
         on_child_exit = signal.signal(signal.SIGCHLD, signal.SIG_DFL)
 
@@ -78,12 +83,21 @@ class Program:
         # Negative for a signal. None while it runs.
         self.status: int | None = None
         self.was_signalled = False
+        self.told_to_end = 0
+
+    def take_request(self) -> bool:
+        """Whether our own signal has come since the last time."""
+        requests, self._requests = self._requests, max(self._requests - 1, 0)
+        return requests > 0
 
     def wait(self, seconds: float) -> None:
         """Returns when a child has ended, a signal has been passed on, or the time is up."""
         received = signal.sigtimedwait({*PASSED_ON, signal.SIGCHLD}, seconds)
-        if received and received.si_signo in PASSED_ON:
+        if received and received.si_signo == self._request:
+            self._requests += 1
+        elif received and received.si_signo in PASSED_ON:
             self.was_signalled = True
+            self.told_to_end += received.si_signo in ENDING
             self._pass_on(received.si_signo)
         with suppress(ChildProcessError):
             while (ended := os.waitpid(-1, os.WNOHANG))[0]:

@@ -1,6 +1,7 @@
 """Turns a finished launch's spool into saved traces."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -23,26 +24,33 @@ ROWS_IN_FLIGHT = 1 << 14
 
 def save(launch: Launch, output: OutputName) -> list[Path]:
     """Removes the spool once everything in it is saved."""
-    paths = []
     try:
-        collected, processes = collect(launch.spool)
-        endings: dict[int, Health | None] = dict.fromkeys(launch.left_running, Health.LEFT_RUNNING)
-        was_killed = (launch.program.status or 0) < 0
-        endings[launch.program.pid] = Health.ENDED_EARLY if was_killed else None
-        for rank, group in _files(processes, output.per_rank):
-            metadata = Metadata(program=launch.name, notes=list(launch.notes))
-            others = {each.pid for each in processes} - {each.pid for each in group}
-            own_endings = {pid: ending for pid, ending in endings.items() if pid not in others}
-            trace = spool_trace(launch.spool, collected, group, metadata, own_endings)
-            if not metadata.health[Health.DROPPED] and not len(_first_work(trace)):
-                metadata.note(explain_no_work(group, launch.backends))
-            paths.append(output.path(rank))
-            with pl.Config(streaming_chunk_size=ROWS_IN_FLIGHT):
-                file.write(trace, paths[-1], force=output.force)
+        paths = write_traces(launch, output, is_over=True)
     except (AccelscopeError, OSError) as error:
         rescue = f"accelscope convert {launch.spool.path} -o FILE"
         raise AccelscopeError(f"{error} The recording is kept. Save it with: {rescue}") from error
     launch.spool.remove()
+    return paths
+
+
+def write_traces(launch: Launch, output: OutputName, *, is_over: bool) -> list[Path]:
+    collected, processes = collect(launch.spool)
+    endings: dict[int, Health | None] = dict.fromkeys(launch.left_running, Health.LEFT_RUNNING)
+    was_killed = (launch.program.status or 0) < 0
+    endings[launch.program.pid] = Health.ENDED_EARLY if was_killed else None
+    paths = []
+    for rank, group in _files(processes, output.per_rank):
+        metadata = Metadata(program=launch.name, notes=list(launch.notes))
+        others = {each.pid for each in processes} - {each.pid for each in group}
+        own_endings = {pid: ending for pid, ending in endings.items() if pid not in others}
+        trace = spool_trace(launch.spool, collected, group, metadata, own_endings)
+        if not is_over:
+            del metadata.health[Health.LEFT_RUNNING]
+        is_whole = not metadata.health[Health.DROPPED] and not metadata.windows
+        if is_whole and not len(_first_work(trace)):
+            metadata.note(explain_no_work(group, launch.backends))
+        with pl.Config(streaming_chunk_size=ROWS_IN_FLIGHT):
+            paths.append(output.write(rank, partial(file.write, trace)))
     return paths
 
 

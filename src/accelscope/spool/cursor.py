@@ -1,7 +1,7 @@
 """A reader's place in the segments of one or more processes."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,7 +23,7 @@ class Cursor:
     def __init__(self) -> None:
         # Bytes read of each segment that is still there, by its folder's name and its own.
         self.offsets: dict[str, int] = {}
-        self._finished: list[Path] = []
+        self._finished: set[Path] = set()
 
     def unread(self, folders: Mapping[Path, Path]) -> Iterator[tuple[Path, RecordFile]]:
         """Segments with news. `folders` maps each process's folder to that of its segments."""
@@ -34,7 +34,7 @@ class Cursor:
                 if file.used > self.offsets.get(_key(path), 0):
                     yield process_folder, file
                 elif file.sealed:
-                    self._finished.append(path)
+                    self._finished.add(path)
 
     def batches(
         self, folders: Mapping[Path, Path], at_least_bytes: int = 0
@@ -57,8 +57,12 @@ class Cursor:
         """Frees the full segments that have been read."""
         for path in self._finished:
             path.unlink(missing_ok=True)
+        self.forget(list(self._finished))
+
+    def forget(self, deleted: Iterable[Path]) -> None:
+        for path in deleted:
+            self._finished.discard(path)
             self.offsets.pop(_key(path), None)
-        self._finished.clear()
 
     def _news(self, file: RecordFile) -> int:
         return file.used - self.offsets.get(_key(file.path), 0)
@@ -72,7 +76,7 @@ class Cursor:
             at += news
             self.offsets[_key(file.path)] = file.used
             if file.sealed:
-                self._finished.append(file.path)
+                self._finished.add(file.path)
         return buffer.reshape(-1, files[0].stride)
 
 

@@ -13,9 +13,9 @@ typedef struct {
     _Atomic uint16_t disk_is_full;
     uint16_t log_calls;
     int64_t first_step, end_step;  /* the steps to record, if they differ */
-    _Atomic uint32_t inside_steps; /* how many processes are */
-    _Atomic uint16_t paused;       /* by the launcher */
-    uint16_t has_windows;
+    _Atomic uint32_t inside_steps, past_steps; /* how many processes are */
+    _Atomic uint32_t paused;                   /* by the launcher */
+    uint32_t has_windows;
 } root_header;
 
 /* The start of each file of records. */

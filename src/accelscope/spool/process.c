@@ -21,6 +21,7 @@ bool was_launched;
 _Atomic bool has_failed;
 
 static char root_path[PATH_MAX - 128], home[PATH_MAX - 64], mirror[PATH_MAX - 64];
+static char ancestor[32] = "-"; /* the folder that holds the texts inherited at a fork */
 static _Atomic bool has_home, has_mirror;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_key_t writer_key;
@@ -89,7 +90,7 @@ static bool is_forked(void) {
 static void introduce_process(void) {
     spool_fact("process", 0, "name", "%s", program_invocation_short_name);
     spool_fact("process", 0, "started", "%lld", (long long)spool_now());
-    if (is_forked()) spool_fact("process", 0, "forked", "1");
+    if (is_forked()) spool_fact("process", 0, "forked", "%s", ancestor);
     const char *names = getenv("ACCELSCOPE_RANK_VARIABLES");
     char name[64];
     for (int length; names && sscanf(names, "%63s%n", name, &length) == 1; names += length)
@@ -149,6 +150,7 @@ static void start_afresh(void) {
     pthread_mutex_init(&lock, NULL);
     pthread_setspecific(writer_key, NULL);
     own_writer = idle_writers = NULL;
+    if (has_home) strcpy(ancestor, strrchr(home, '/') + 1);
     has_home = has_mirror = has_failed = false;
     forget_slots();
     forget_windows();

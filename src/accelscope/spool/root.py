@@ -1,7 +1,8 @@
 """A spool's own folder: a header that counts losses, and a folder for each process."""
 
+import ctypes
+import mmap
 import shutil
-import struct
 import tempfile
 import time
 from dataclasses import dataclass
@@ -11,8 +12,33 @@ from typing import Self
 from accelscope.trace.errors import AccelscopeError
 
 MAGIC = b"acspool1"
-HEADER = struct.Struct("=8sqQIHHqqIHH")
 VARIABLE = "ACCELSCOPE_SPOOL"
+
+
+class Header(ctypes.Structure):
+    """internal.h's root_header, and after it what only Python reads."""
+
+    _fields_ = (
+        ("magic", ctypes.c_char * 8),
+        ("epoch_offset", ctypes.c_int64),
+        ("dropped", ctypes.c_uint64),
+        ("stopped_by", ctypes.c_uint32),
+        ("disk_is_full", ctypes.c_uint16),
+        ("log_calls", ctypes.c_uint16),
+        ("first_step", ctypes.c_int64),
+        ("end_step", ctypes.c_int64),
+        ("inside_steps", ctypes.c_uint32),
+        ("past_steps", ctypes.c_uint32),
+        ("paused", ctypes.c_uint32),
+        ("has_windows", ctypes.c_uint32),
+        # A flight recorder keeps this much, and has deleted records from before that time.
+        ("last_ns", ctypes.c_int64),
+        ("whole_since", ctypes.c_int64),
+    )
+
+    def now(self) -> int:
+        """The probes' clock."""
+        return time.monotonic_ns() + int(self.epoch_offset)
 
 
 @dataclass(frozen=True)
@@ -27,13 +53,13 @@ class Spool:
     path: Path
 
     @classmethod
-    def create(cls, *, log_calls: bool = False) -> Self:
-        """A new spool under the temporary folder, private to this user."""
+    def create(cls, **settings: int) -> Self:
+        """A new spool under the temporary folder, private to this user. See Header."""
         # Probes read the monotonic clock, which never steps, and add this.
-        epoch_offset = time.time_ns() - time.monotonic_ns()
+        header = Header(MAGIC, time.time_ns() - time.monotonic_ns(), **settings)
         try:
             spool = cls(Path(tempfile.mkdtemp(prefix="accelscope-spool-")))
-            spool.header.write_bytes(HEADER.pack(MAGIC, epoch_offset, 0, 0, 0, log_calls, *[0] * 5))
+            spool.header.write_bytes(header)
         except OSError as error:
             raise AccelscopeError(
                 f"Cannot make a spool: {error}. Set TMPDIR to a local folder with free space."
@@ -44,14 +70,27 @@ class Spool:
     def header(self) -> Path:
         return self.path / "header"
 
+    @property
+    def window_log(self) -> Path:
+        """The times at which the launcher opened and closed windows, by turns, a line each."""
+        return self.path / "windows"
+
     def exists(self) -> bool:
-        if not self.header.is_file() or self.header.stat().st_size != HEADER.size:
+        if not self.header.is_file() or self.header.stat().st_size != ctypes.sizeof(Header):
             return False
         return self.header.read_bytes().startswith(MAGIC)
 
+    def read_header(self) -> Header:
+        return Header.from_buffer_copy(self.header.read_bytes())
+
+    def map_header(self) -> Header:
+        """The one that the probes see."""
+        with self.header.open("r+b") as file:
+            return Header.from_buffer(mmap.mmap(file.fileno(), 0))
+
     def losses(self) -> Losses:
-        _, _, dropped, stopped_by, *_ = HEADER.unpack(self.header.read_bytes())
-        return Losses(dropped, stopped_by)
+        header = self.read_header()
+        return Losses(header.dropped, header.stopped_by)
 
     def process_folders(self) -> list[Path]:
         return sorted(self.path.glob("[0-9]*-??????"))

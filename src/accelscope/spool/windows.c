@@ -31,6 +31,7 @@ void spool_step(int64_t number) {
     if (inside == (atomic_exchange(&own_steps, OUTSIDE_STEPS + inside) == INSIDE_STEPS)) return;
     spool_fact("window", spool_now(), inside ? "opened" : "closed", "1");
     root->inside_steps += inside ? 1 : -1;
+    if (!inside && !root->inside_steps) root->past_steps++;
     tell_followers();
 }
 

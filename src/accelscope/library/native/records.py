@@ -29,6 +29,10 @@ def is_recording() -> bool:
     return spool.spool_recording()
 
 
+def begin_step(number: int) -> None:
+    spool.spool_step(number)
+
+
 def now() -> int:
     return spool.spool_now()
 

@@ -40,6 +40,7 @@ cdef extern from "spool.h" nogil:
         void *subscribers_data
 
     c_bool spool_recording()
+    void spool_step(int64_t number)
     int64_t spool_now()
     uint32_t spool_tid()
     uint64_t spool_correlation()
