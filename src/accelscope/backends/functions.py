@@ -3,6 +3,7 @@
 import struct
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from accelscope.trace.kinds import Role
 
@@ -17,6 +18,7 @@ TYPES = {
     "u32": ("uint32_t", "I"),
     "u64": ("uint64_t", "Q"),
     "size": ("size_t", "N"),
+    "size3": ("struct { uint64_t x, y, z; }", "QQQ"),
     "dim3": ("struct { uint32_t x, y, z; }", "III"),
 }
 
@@ -51,7 +53,7 @@ class Function:
         values = iter(self.layout.unpack_from(data))
         arguments: dict[str, object] = {}
         for name, type_ in self.parameters.items():
-            if type_ == "dim3":
+            if type_ in ("dim3", "size3"):
                 arguments[name] = (next(values), next(values), next(values))
             else:
                 value = next(values)
@@ -60,3 +62,9 @@ class Function:
                     text if type_ == "str" else Address(value) if in_hexadecimal else value
                 )
         return arguments
+
+
+def listed(path: Path) -> dict[str, str]:
+    """The signatures in a file whose lines are `name(signature)`, or comments."""
+    lines = (line for line in path.read_text().splitlines() if not line.startswith("#"))
+    return dict(line.removesuffix(")").split("(") for line in lines)

@@ -17,6 +17,8 @@ class ProbeBackend(Backend):
 
     # Whether the vendor keeps finished records for a while, so that a sudden end loses some.
     holds_records_back = False
+    # The backends that time its device work. Choosing it chooses them too.
+    beneath: tuple[str, ...] = ()
 
     @property
     def functions(self) -> Sequence[Function]:

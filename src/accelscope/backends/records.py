@@ -18,7 +18,7 @@ from accelscope.trace.health import Health
 from accelscope.trace.kinds import Kind, Memory, Role
 from accelscope.trace.schema import KIND, LABEL, MEMORY, ROLE
 
-BLOCKING, HAS_USER_ID = 1, 2
+BLOCKING, HAS_USER_ID, ADOPTED = 1, 2, 4
 
 CALL = record(
     start="i8",
@@ -41,6 +41,7 @@ WORK = record(
     correlation="u8",
     user_id="u8",
     name="u8",
+    source_place="u8",
     bytes="i8",
     threads="(3,)i8",
     block="(3,)u4",
@@ -124,6 +125,7 @@ class CommonRecords:
             error=self.errors(records["status"]),
             user_id=known(records["user_id"], records["flags"] & HAS_USER_ID),
             **_shape(records),
+            **_adoption(records, process),
         ).with_columns(on_device_clock=True)
 
     def memory(self, rows: Rows, process: Process) -> pl.DataFrame:
@@ -172,6 +174,17 @@ def _shape(records: NDArray[np.void]) -> dict[str, pl.Series]:
         if block.any():
             columns[f"grid_{axis}"] = known(-(-threads // np.maximum(block, 1)), block)
     return columns
+
+
+def _adoption(records: NDArray[np.void], process: Process) -> dict[str, pl.Series]:
+    """Work that was queued beneath a SYCL call has that call's correlation, and so its backend."""
+    adopted = (records["flags"] & ADOPTED) != 0
+    if not adopted.any():
+        return {}
+    return {
+        "adopted_by": pl.Series([None, "sycl"], dtype=LABEL).gather(adopted.view(np.uint8)),
+        "source_place": process.texts.column(records["source_place"]),
+    }
 
 
 def _observe_clocks(records: NDArray[np.void], process: Process) -> None:

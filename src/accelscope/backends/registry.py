@@ -52,3 +52,9 @@ def chosen(names: Iterable[str] | None) -> list[Backend]:
                 f"There is no backend {name!r}. Choose from {', '.join(backends)}."
             )
     return [backend for name, backend in by_lower_case.items() if name in map(str.lower, wanted)]
+
+
+def for_recording(names: Iterable[str] | None) -> list[Backend]:
+    """The backends of these names and those beneath them, or all of them."""
+    wanted = chosen(names)
+    return chosen(name for it in wanted for name in (it.name, *getattr(it, "beneath", ())))

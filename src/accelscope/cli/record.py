@@ -118,7 +118,7 @@ def run_recorded(
 ) -> NoReturn:
     if sys.platform != "linux":
         raise AccelscopeError("Recording needs Linux. Traces can be opened here.")
-    from accelscope.backends.registry import chosen
+    from accelscope.backends.registry import for_recording
     from accelscope.recording.launcher import Launch
     from accelscope.recording.naming import OutputName
     from accelscope.recording.program import exit_as
@@ -126,7 +126,7 @@ def run_recorded(
     name = name or Path(command[0]).name
     output_name = OutputName(output, name, force=force)
     output_name.check()
-    launch = Launch(command, name, chosen(backends), log, settings or {}, plan or Plan())
+    launch = Launch(command, name, for_recording(backends), log, settings or {}, plan or Plan())
 
     # The heavy libraries load while the program starts.
     from accelscope.recording.saving import save

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from accelscope.backends.protocol import Backend
-from accelscope.backends.registry import BUILT_IN, chosen
+from accelscope.backends.registry import BUILT_IN, for_recording
 from accelscope.plugins import skip_plugin
 from accelscope.recording.log_level import LogLevel, level_from_environment
 from accelscope.spool.root import Spool
@@ -118,7 +118,7 @@ def init(backends: Iterable[str] | None = None) -> None:
     """Hooks the runtimes: all, or those named. Call it before the program first uses them."""
     with hooks.lock:
         hooks.log = level_from_environment()
-        hooks.attach(chosen(backends))
+        hooks.attach(for_recording(backends))
         hooks.is_ready = True
     if hooks.log:
         from accelscope.library.pump import pump

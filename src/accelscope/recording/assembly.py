@@ -76,6 +76,8 @@ def placed(
                 for column in ("device", "peer_device")
                 if column in columns
             )
+    if "adopted_by" in columns:
+        events = events.with_columns(backend=pl.coalesce("adopted_by", "backend"))
     return events.drop(name for name in columns if name not in COLUMNS).with_columns(
         host=pl.lit(process.host, LABEL),
         rank=pl.lit(process.rank, pl.Int64),

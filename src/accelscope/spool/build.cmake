@@ -15,7 +15,8 @@ function(add_probe NAME)
   set(target accelscope_${NAME})
   file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.c)
   if(EXISTS ${CMAKE_CURRENT_LIST_DIR}/generate.py)
-    file(GLOB tables ${CMAKE_CURRENT_LIST_DIR}/*.py ${PACKAGE}/backends/functions.py
+    file(GLOB tables ${CMAKE_CURRENT_LIST_DIR}/*.py ${CMAKE_CURRENT_LIST_DIR}/*.txt
+         ${PACKAGE}/backends/functions.py
          ${PACKAGE}/backends/wrappers.py)
     add_custom_command(
       OUTPUT ${NAME}_generated.h

@@ -21,6 +21,11 @@ spool_scope spool_current_scope(void) {
     return hook ? hook() : (spool_scope){0};
 }
 
+spool_outer *spool_outer_call(void) {
+    static __thread spool_outer outer;
+    return &outer;
+}
+
 static void log_call(const spool_call *call) {
     struct {
         int64_t start, end, result;

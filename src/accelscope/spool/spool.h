@@ -74,6 +74,10 @@ typedef struct {
     bool has_user_id;
 } spool_scope;
 EXPORT spool_scope spool_current_scope(void);
+
+/* The SYCL call that this thread is in, or zeros. Work that is queued beneath it is that call's. */
+typedef struct { uint64_t correlation, source_place; } spool_outer;
+EXPORT spool_outer *spool_outer_call(void);
 /* In a Python program, the number of the user's line that the calling thread is at, or 0. */
 EXPORT extern uint16_t (*_Atomic spool_frame)(void);
 

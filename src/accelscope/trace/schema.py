@@ -61,6 +61,7 @@ FURTHER: dict[str, pl.DataType] = {
     "task": pl.Int64(),
     "parent_task": pl.Int64(),
     "image_format": LABEL,
+    "source_place": LABEL,
     "value": pl.Float64(),
     "layer_type": LABEL,
     "engine": LABEL,

@@ -33,13 +33,7 @@ void describe_launch(cl_call *call, void *kernel, uint32_t dimensions, const siz
     if (size > sizeof call->short_name && !(name = malloc(size))) return;
     if (ask(kernel, CL_KERNEL_FUNCTION_NAME, size, name, NULL)) name[0] = 0;
     call->common.seen.kernel_name = name;
-    for (uint32_t axis = 0; axis < 3; axis++) {
-        bool used = axis < dimensions && dimensions <= 3;
-        call->common.seen.threads[axis] = !global ? 0 : used ? global[axis] : 1;
-        call->common.seen.block[axis] = !local ? 0 : used ? local[axis] : 1;
-        uint64_t block = call->common.seen.block[axis];
-        call->common.seen.grid[axis] = block ? (call->common.seen.threads[axis] + block - 1) / block : 0;
-    }
+    probe_range(&call->common, dimensions, global, local);
 }
 
 int64_t volume(const size_t *region) { return region[0] * region[1] * region[2]; }

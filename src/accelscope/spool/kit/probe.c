@@ -32,6 +32,15 @@ void probe_prepare(probe_call *call, uint32_t function) {
     else call->seen.kernel_name = NULL;
 }
 
+void probe_range(probe_call *call, uint32_t dimensions, const size_t *global, const size_t *local) {
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        bool used = axis < dimensions && dimensions <= 3;
+        uint64_t threads = call->seen.threads[axis] = !global ? 0 : used ? global[axis] : 1;
+        uint64_t block = call->seen.block[axis] = !local ? 0 : used ? local[axis] : 1;
+        call->seen.grid[axis] = block ? (threads + block - 1) / block : 0;
+    }
+}
+
 void probe_begin(probe_call *call, const void *arguments, size_t size) {
     spool_call *seen = &call->seen;
     if (!call->recording && !call->watched) return;
@@ -75,6 +84,9 @@ work_record probe_work(const probe_call *call, int32_t device, uint32_t queue, i
         work.block[axis] = call->seen.block[axis];
         work.threads[axis] = call->seen.threads[axis] ?: call->seen.grid[axis] * work.block[axis];
     }
+    const spool_outer *outer = spool_outer_call();
+    if (outer->correlation) work.correlation = outer->correlation, work.flags |= ADOPTED;
+    work.source_place = outer->source_place;
     return work;
 }
 

@@ -5,7 +5,7 @@
 #include "spool.h"
 
 #define UNKNOWN_SIZE (-1)
-enum { BLOCKING = 1, HAS_USER_ID = 2 };
+enum { BLOCKING = 1, HAS_USER_ID = 2, ADOPTED = 4 /* by spool_outer_call */ };
 
 typedef struct {
     int64_t start, end;
@@ -28,6 +28,8 @@ typedef struct {
 bool probe_enabled(void);
 bool probe_watches(uint32_t function); /* for a subscriber or the log */
 void probe_prepare(probe_call *call, uint32_t function);
+/* Sets the shape in `seen` from a range of work-items. Either array may be NULL. */
+void probe_range(probe_call *call, uint32_t dimensions, const size_t *global, const size_t *local);
 void probe_begin(probe_call *call, const void *arguments, size_t size);
 void probe_stamp(probe_call *call, int32_t result); /* as soon as the real call has returned */
 void probe_end(probe_call *call);
@@ -36,7 +38,7 @@ void probe_end(probe_call *call);
 typedef struct {
     uint64_t queued, start, end; /* on the device's clock; 0 if unknown */
     int64_t call_start, call_end;
-    uint64_t correlation, user_id, name;
+    uint64_t correlation, user_id, name, source_place;
     int64_t bytes;
     uint64_t threads[3];
     uint32_t block[3], queue;
