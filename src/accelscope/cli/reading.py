@@ -34,6 +34,10 @@ RankCut = Annotated[
         "--rank", metavar="N", help="Only these ranks: 0 or 0,2-3.", rich_help_panel=_PANEL
     ),
 ]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Read the ranks' files on this Dask cluster."),
+]
 
 
 def open_trace(

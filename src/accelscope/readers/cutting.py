@@ -10,6 +10,7 @@ from accelscope.trace.data import TraceData
 from accelscope.trace.errors import AccelscopeError
 from accelscope.trace.kinds import Kind, Role
 from accelscope.trace.schema import COLUMNS, LABEL, conform
+from accelscope.wording.units import spelled
 
 _PLACE = ["host", "rank"]
 _PROCESS = [*_PLACE, "pid"]
@@ -38,12 +39,12 @@ def apply_cut(
         events = events.filter(pl.col("rank").fill_null(0).is_in(ranks))
         metadata.devices = [device for device in metadata.devices if (device.rank or 0) in ranks]
         metadata.tracks = [t for t in metadata.tracks if t.rank is None or t.rank in ranks]
-        metadata.note(f"{CUT_NOTE} rank {_spelled(ranks)}.")
+        metadata.note(f"{CUT_NOTE} rank {spelled(ranks)}.")
     if cut.steps is not None:
         windows = step_windows(TraceData(events, metadata))
         steps = _chosen(windows.lazy(), pl.col("step"), cut.steps, "step")
         events = _in_steps(events, windows, steps)
-        metadata.note(f"{CUT_NOTE} step {_spelled(steps)}.")
+        metadata.note(f"{CUT_NOTE} step {spelled(steps)}.")
     if cut.time_ns is not None:
         events = _in_stretch(events, whole, *cut.time_ns)
         start, end = cut.time_ns
@@ -60,17 +61,9 @@ def _chosen(
         raise AccelscopeError(f"The trace has no {noun}s. Cut it by time.")
     for asked in ranges:
         if not any(candidate in asked for candidate in held):
-            missing = _spelled(sorted({asked[0], asked[-1]})).replace(",", "-")
-            raise AccelscopeError(f"The trace has no {noun} {missing}. It has {_spelled(held)}.")
+            missing = spelled(sorted({asked[0], asked[-1]})).replace(",", "-")
+            raise AccelscopeError(f"The trace has no {noun} {missing}. It has {spelled(held)}.")
     return [candidate for candidate in held if any(candidate in asked for asked in ranges)]
-
-
-def _spelled(numbers: list[int]) -> str:
-    """Sorted numbers as 0-3,7."""
-    members = set(numbers)
-    firsts = [number for number in numbers if number - 1 not in members]
-    lasts = [number for number in numbers if number + 1 not in members]
-    return ",".join(f"{a}-{b}" if a < b else str(a) for a, b in zip(firsts, lasts, strict=True))
 
 
 def _in_steps(events: pl.LazyFrame, windows: pl.DataFrame, steps: list[int]) -> pl.LazyFrame:

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import count
+from pathlib import Path
 from typing import TypeVar
 
 from accelscope.readers.piece import Piece
@@ -21,15 +22,25 @@ def merge(pieces: Sequence[Piece]) -> TraceData:
     if len(pieces) == 1:
         return pieces[0].trace
     merged = Metadata()
-    _rank_by_names(pieces)
-    pieces = _without_repeats(pieces, merged)
+    pieces = with_ranks(pieces, merged)
     if len(pieces) > 1:
-        _assign_ranks(pieces, merged)
         _separate_devices(pieces, merged)
         _unify_textual_ids(pieces)
-    _gather_metadata([piece.trace.metadata for piece in pieces], merged)
+    gather_metadata([piece.trace.metadata for piece in pieces], merged)
     traces = [piece.trace for piece in pieces]
     return TraceData(joined(piece.events() for piece in pieces), merged, traces)
+
+
+def with_ranks(pieces: Sequence[Piece], merged: Metadata) -> list[Piece]:
+    """The pieces that repeat no other, with their ranks settled. Their events are not read."""
+    named = ranks_in_names([piece.path for piece in pieces if piece.path])
+    for piece in pieces:
+        if piece.path in named and not piece.ranks:
+            piece.set_rank(named[piece.path])
+    kept = _without_repeats(pieces, merged)
+    if len(kept) > 1:
+        _assign_ranks(kept, merged)
+    return kept
 
 
 def _without_repeats(pieces: Sequence[Piece], merged: Metadata) -> list[Piece]:
@@ -70,17 +81,15 @@ def _assign_ranks(pieces: Sequence[Piece], merged: Metadata) -> None:
     merged.note("Files that state no rank were numbered in the order of their names.")
 
 
-def _rank_by_names(pieces: Sequence[Piece]) -> None:
+def ranks_in_names(paths: Sequence[Path]) -> dict[Path, int]:
     """Folders that all the files share say nothing of any one's rank."""
-    paths = {piece: piece.path.absolute() for piece in pieces if piece.path}
-    if not paths:
-        return
-    shared = os.path.commonpath([path.parent for path in paths.values()])
-    for piece, path in paths.items():
-        names = reversed(path.relative_to(shared).parts)
-        match = next(filter(None, map(_RANK_IN_NAME.search, names)), None)
-        if match and not piece.ranks:
-            piece.set_rank(int(match[1]))
+    shared = os.path.commonpath([path.absolute().parent for path in paths]) if paths else ""
+    ranks = {}
+    for path in paths:
+        names = reversed(path.absolute().relative_to(shared).parts)
+        if match := next(filter(None, map(_RANK_IN_NAME.search, names)), None):
+            ranks[path] = int(match[1])
+    return ranks
 
 
 def _separate_devices(pieces: Sequence[Piece], merged: Metadata) -> None:
@@ -117,9 +126,10 @@ def _unify_textual_ids(pieces: Sequence[Piece]) -> None:
             piece.renumber(column, {old: new for old, new in moved.items() if old != new})
 
 
-def _gather_metadata(parts: Sequence[Metadata], merged: Metadata) -> None:
+def gather_metadata(parts: Sequence[Metadata], merged: Metadata) -> None:
     merged.program = _joined_names(part.program for part in parts)
     merged.producer = _joined_names(part.producer for part in parts)
+    merged.world_size = max(filter(None, (part.world_size for part in parts)), default=None)
     devices = {(d.host, d.rank, d.device): d for p in parts[::-1] for d in p.devices}
     merged.devices = sorted(devices.values(), key=lambda device: (device.rank or 0, device.device))
     merged.tracks = _distinct(track for part in parts for track in part.tracks)

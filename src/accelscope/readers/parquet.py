@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from accelscope.readers.protocol import Wanted
+from accelscope.readers.protocol import Wanted, own_run
 from accelscope.readers.source import Source
 from accelscope.trace import file
 from accelscope.trace.data import TraceData
 from accelscope.trace.errors import TraceError
+
+run_of = own_run
 
 
 def recognises(source: Source) -> bool:

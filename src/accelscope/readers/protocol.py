@@ -1,6 +1,6 @@
 """What a reader is. A module with these two functions is one."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
@@ -37,3 +37,16 @@ class CoveringReader(Reader, Protocol):
         `sources` are this reader's files. `everything` also has other readers' files and those
         that none recognised. What this returns is not read, and does not count as skipped.
         """
+
+
+@runtime_checkable
+class SeparatingReader(Reader, Protocol):
+    """A reader whose runs can be read apart, in other processes or on other machines."""
+
+    def run_of(self, source: Source) -> Hashable:
+        """Equal for files that must be read together. None if that may be any of them."""
+
+
+def own_run(source: Source) -> Hashable:
+    """`run_of` for a format in which each file stands alone."""
+    return source

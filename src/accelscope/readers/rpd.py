@@ -11,7 +11,7 @@ from accelscope.readers.collecting import (
     kernel_columns,
     span,
 )
-from accelscope.readers.protocol import Wanted
+from accelscope.readers.protocol import Wanted, own_run
 from accelscope.readers.ranges import range_columns
 from accelscope.readers.source import Source
 from accelscope.readers.sqlite import database, tables_of
@@ -28,6 +28,8 @@ _OTHER_WORK = {Kind.MEMCPY: "(?i)copy|memcpy", Kind.MEMSET: "(?i)fill|memset"}
 # The values of hipMemcpyKind and cudaMemcpyKind.
 _DIRECTIONS = dict(enumerate(["HtoH", "HtoD", "DtoH", "DtoD"]))
 _SHAPE = [f"{part}{axis}" for part in ("grid", "workgroup") for axis in "XYZ"]
+
+run_of = own_run
 
 
 def recognises(source: Source) -> bool:

@@ -55,6 +55,8 @@ class Window:
 class Metadata:
     program: str | None = None
     producer: str | None = None
+    # How many ranks the job had, where the source says.
+    world_size: int | None = None
     devices: list[Device] = field(default_factory=list)
     tracks: list[Track] = field(default_factory=list)
     clocks: list[Clock] = field(default_factory=list)

@@ -45,3 +45,14 @@ def percent(share: float | None, digits: int = 1) -> str:
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def spelled(numbers: list[int], most: int | None = None) -> str:
+    """Sorted numbers as 0-3,7, in at most so many stretches."""
+    members = set(numbers)
+    firsts = [number for number in numbers if number - 1 not in members]
+    lasts = [number for number in numbers if number + 1 not in members]
+    parts = [f"{a}-{b}" if a < b else str(a) for a, b in zip(firsts, lasts, strict=True)]
+    if most is None or len(parts) <= most:
+        return ",".join(parts)
+    return f"{','.join(parts[:most])} and {len(numbers) - numbers.index(firsts[most]):,} more"

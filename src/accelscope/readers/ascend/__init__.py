@@ -1,6 +1,7 @@
 """What Ascend's profilers write: msprof, the PyTorch and MindSpore profilers, and msMonitor."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 from accelscope.readers.ascend import paths
 from accelscope.readers.ascend.formats import Format, format_of
@@ -29,6 +30,13 @@ def covers(sources: Sequence[Source], everything: Sequence[Source]) -> Iterable[
         if formats[source] is Format.DATABASE and paths.place_of(source.path) in timelines - {None}
     )
     return [source for source in everything if source in repeats]
+
+
+def run_of(source: Source) -> Path | None:
+    """Only the folder that the framework makes for a rank is sure to hold all of that rank."""
+    folder = paths.run_folder(source.path)
+    described = (place for place in (folder, folder.parent) if paths.describes_one_rank(place))
+    return next(described, None)
 
 
 def read(sources: Sequence[Source], wanted: Wanted) -> Iterator[TraceData]:

@@ -58,6 +58,10 @@ def series_of(path: Path) -> tuple[Path, str, str]:
     return folder, name, ""
 
 
+def describes_one_rank(folder: Path) -> bool:
+    return len(list(folder.glob("profiler_info*.json"))) == 1
+
+
 def rank_of(path: Path) -> int | None:
     if match := re.match(r"(?:ascend_\w+_profiler|msmonitor_\d+_\d+)_(\d{1,7})\.", path.name):
         return int(match[1])

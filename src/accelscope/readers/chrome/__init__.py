@@ -6,7 +6,7 @@ For a further dialect, see `scanning.scan` and `assembling.assemble`.
 import re
 from collections.abc import Iterator, Sequence
 
-from accelscope.readers.protocol import Wanted
+from accelscope.readers.protocol import Wanted, own_run
 from accelscope.readers.source import Source
 from accelscope.trace.data import TraceData
 
@@ -18,6 +18,8 @@ _SIGNS = re.compile(
     PHASE.pattern + rb'|traceEvents"\s*:\s*\['
     rb'|"(?:displayTimeUnit|deviceProperties|distributedInfo|viztracer_metadata|stackFrames)"\s*:'
 )
+
+run_of = own_run
 
 
 def recognises(source: Source) -> bool:

@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from accelscope.readers.nsys.report_file import exported, is_report, is_stale
-from accelscope.readers.protocol import Wanted
+from accelscope.readers.protocol import Wanted, own_run
 from accelscope.readers.source import Source
 from accelscope.readers.sqlite import tables_of
 from accelscope.trace.data import TraceData
 
 _SIGNS = ("CUPTI_ACTIVITY_KIND_", "NVTX_EVENTS", "TARGET_INFO_", "OSRT_API", "MPI_")
+
+run_of = own_run
 
 
 def recognises(source: Source) -> bool:

@@ -31,10 +31,14 @@ def covers(sources: Sequence[Source], everything: Sequence[Source]) -> list[Sour
     return [*tables, *(source for source in summaries if source not in sources)]
 
 
+def run_of(source: Source) -> Source | tuple[Path, str]:
+    return source if _is_json(source) else _run_of(source)
+
+
 def read(sources: Sequence[Source], wanted: Wanted) -> Iterator[TraceData]:
     runs: dict[object, list[Source]] = defaultdict(list)
     for source in sources:
-        runs[source if _is_json(source) else _run_of(source)].append(source)
+        runs[run_of(source)].append(source)
     for first, *others in runs.values():
         if _is_json(first):
             from accelscope.readers.rocprof.json_file import read_json

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from accelscope.readers.protocol import Wanted
+from accelscope.readers.protocol import Wanted, own_run
 from accelscope.readers.source import Source
 from accelscope.trace.data import TraceData
 
@@ -14,6 +14,8 @@ _START = re.compile(
     % (_VARINT, _VARINT)
 )
 _DERIVED = (".trace.json", ".trace.json.gz", ".memory_profile.json.gz", ".pb", ".SSTABLE")
+
+run_of = own_run
 
 
 def recognises(source: Source) -> bool:

@@ -30,7 +30,8 @@ def described(scan: Scan, forms: pl.DataFrame) -> pl.DataFrame:
     listed = scan.header.get("deviceProperties") or scan.header.get("computeProperties")
     listed = [entry for entry in _typed(listed, list) or [] if isinstance(entry, dict)]
     host = _typed(scan.header.get("host_name"), str)
-    rank = _count((_typed(scan.header.get("distributedInfo"), dict) or {}).get("rank"))
+    job = _typed(scan.header.get("distributedInfo"), dict) or {}
+    rank, scan.metadata.world_size = _count(job.get("rank")), _count(job.get("world_size"))
     backend = _backend(forms, [str(entry.get("name")) for entry in listed])
     # ROCm numbers its devices after the host's processors, so the list may lack the number.
     names = {str(entry.get("name")) for entry in listed}
