@@ -14,7 +14,7 @@ from accelscope.trace.errors import AccelscopeError
 BAD_INPUT = 2
 
 # Each names a module here, and the function in it.
-VERBS: list[str] = ["demo", "record", "doctor", "report", "diff", "convert", "query"]
+VERBS: list[str] = ["demo", "record", "doctor", "report", "diff", "view", "convert", "query"]
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
 

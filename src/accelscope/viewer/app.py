@@ -1,0 +1,87 @@
+"""The routes: the page's own files, and its questions."""
+
+import inspect
+import json
+import traceback
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import cache
+from importlib.resources import files
+from threading import Lock
+from typing import TYPE_CHECKING
+
+from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.middleware.gzip import GZipMiddleware
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.routing import Route
+
+from accelscope.drawing.colours import style_sheet
+from accelscope.trace.errors import AccelscopeError
+from accelscope.viewer.guard import Guard, Keys
+from accelscope.viewer.quick import Quick
+
+if TYPE_CHECKING:
+    from accelscope.viewer.analysed import Analysed
+
+_TYPES = {"js": "text/javascript", "css": "text/css", "svg": "image/svg+xml"}
+_QUICK = {"about", "frame", "at", "beside", "event", "matches", "search", "totals"}
+_ANALYSED = {"nodes", "summary", "relations", "path", "table", "flame", "heat"}
+
+
+def application(quick: Future[Quick], keys: Keys) -> Starlette:
+    """The page is served while `quick` is still being made."""
+    own = {file.name: file.read_text("utf-8") for file in (files(__package__) / "page").iterdir()}
+    own["colours.css"] = style_sheet()
+    # Each analysis is made once and shared, so those who need them take turns.
+    turn = Lock()
+
+    @cache
+    def analysed() -> "Analysed":
+        from accelscope.viewer.analysed import Analysed
+
+        return Analysed(quick.result())
+
+    async def index(request: Request) -> Response:
+        return HTMLResponse(own["index.html"].replace("TOKEN", keys.token))
+
+    async def file(request: Request) -> Response:
+        name = request.path_params["name"]
+        if name not in own or (media_type := _TYPES.get(name.rpartition(".")[2])) is None:
+            return PlainTextResponse("Not Found", 404)
+        return Response(own[name], media_type=media_type)
+
+    def question(request: Request) -> Response:
+        name = request.path_params["name"]
+        try:
+            if name in _QUICK:
+                return _answer(getattr(quick.result(), name), request)
+            if name in _ANALYSED:
+                with turn:
+                    return _answer(getattr(analysed(), name), request)
+        except AccelscopeError as error:
+            return PlainTextResponse(str(error), 400)
+        except Exception as error:
+            traceback.print_exception(error)
+            return PlainTextResponse(f"accelscope failed: {error!r}", 500)
+        return PlainTextResponse("Not Found", 404)
+
+    routes = [
+        Route("/", index),
+        Route("/{token}/page/{name}", file),
+        Route("/{token}/api/{name}", question),
+    ]
+    middleware = [Middleware(Guard, keys), Middleware(GZipMiddleware, compresslevel=1)]
+    return Starlette(routes=routes, middleware=middleware)
+
+
+def _answer(method: Callable[..., object], request: Request) -> Response:
+    signature = inspect.signature(method)
+    try:
+        given = signature.bind(**request.query_params).arguments
+        typed = {name: signature.parameters[name].annotation(given[name]) for name in given}
+    except (TypeError, ValueError) as error:
+        raise AccelscopeError(f"The request is malformed: {error}.") from error
+    text = json.dumps(method(**typed), separators=(",", ":"), allow_nan=False)
+    return Response(text, media_type="application/json")

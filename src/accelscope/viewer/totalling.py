@@ -1,0 +1,61 @@
+"""What happened in a span of time. An event that crosses its edge counts for the part inside."""
+
+import numpy as np
+import polars as pl
+
+from accelscope.analysis.arrays import sum_by
+from accelscope.analysis.selectors import IS_HOST, IS_WORK
+from accelscope.drawing.colours import CATEGORIES
+from accelscope.viewer.outline import Outline
+from accelscope.viewer.scene import TIERS, Json, Scene, label
+
+_ROWS = 50
+_DEVICES = 16
+
+
+def span_totals(scene: Scene, outline: Outline, begin: int, finish: int) -> Json:
+    events, sites = scene.events, scene.placed.sites
+    inside = (events.start < finish) & ((events.end > begin) | (events.start >= begin))
+    lengths = np.minimum(events.end[inside], finish) - np.maximum(events.start[inside], begin)
+    site = events.site[inside]
+    totals = sites.with_columns(
+        count=sum_by(site, 1, len(sites)),
+        total_ns=sum_by(site, lengths, len(sites)) * ~scene.unfinished,
+    ).filter(pl.col("count") > 0)
+    return {
+        "events": len(site),
+        "devices": _splits(scene, outline, begin, finish),
+        "device": _by_name(totals.filter(IS_WORK)),
+        "host": _by_name(totals.filter(IS_HOST)),
+    }
+
+
+def _by_name(sites: pl.DataFrame) -> Json:
+    table = (
+        sites.group_by(pl.col("name").cast(pl.String), "category")
+        .agg(pl.col("count", "total_ns").sum())
+        .sort("total_ns", "name", descending=[True, False])
+    )
+    rows = [
+        row | {"name": label(row["name"]), "category": CATEGORIES[row["category"]]}
+        for row in table.head(_ROWS).to_dicts()
+    ]
+    return {"rows": rows, "more": len(table) - len(rows)}
+
+
+def _splits(scene: Scene, outline: Outline, begin: int, finish: int) -> list[Json]:
+    """The first devices' time, split as in a report."""
+    splits = []
+    for (_, _, device), group in outline.groups.items():
+        if device is None or group.children[0].shape != "busy":
+            continue
+        parts, before = dict.fromkeys(TIERS, 0), 0
+        for tier, busy in scene.busy(group.tracks).items():
+            covered = int(busy.covered(np.array([begin, finish]))[0])
+            parts[tier], before = covered - before, covered
+        section = scene.placed.tracks[group.tracks[0]].section
+        title = f"{section} · {group.title}" if section else group.title
+        splits.append({"title": title, "parts": parts | {"idle": finish - begin - before}})
+        if len(splits) == _DEVICES:
+            break
+    return splits
