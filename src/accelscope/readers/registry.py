@@ -17,7 +17,9 @@ BUILT_IN = [
     "rpd",
     "xplane",
     "rocprof",
+    "flight_recorder",
     "chrome.late",
+    "ascendc",
 ]
 
 

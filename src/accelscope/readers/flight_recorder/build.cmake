@@ -1,0 +1,1 @@
+add_compiled_module(readers/flight_recorder/pickles)
