@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from accelscope.findings.protocol import Finding as Finding
     from accelscope.findings.protocol import MissingEvidence as MissingEvidence
     from accelscope.findings.protocol import Rule as Rule
+    from accelscope.graphs.profiler import GraphProfiler as GraphProfiler
     from accelscope.library.activity import Activity as Activity
     from accelscope.library.activity import flush as flush
     from accelscope.library.activity import on_activity as on_activity
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from accelscope.plugins import PluginWarning as PluginWarning
     from accelscope.readers.protocol import Reader as Reader
     from accelscope.trace.errors import AccelscopeError as AccelscopeError
+    from accelscope.trace.errors import GraphError as GraphError
     from accelscope.trace.errors import TooLateError as TooLateError
     from accelscope.trace.errors import TraceError as TraceError
     from accelscope.trace.errors import VendorError as VendorError
@@ -75,6 +77,8 @@ _HOMES = {
     "BackendInfo": "library.catalogue",
     "source": "library.sources",
     "Source": "library.sources",
+    "GraphProfiler": "graphs.profiler",
+    "GraphError": "trace.errors",
     "image_format": "backends.images",
     "Backend": "backends.protocol",
     "Status": "backends.protocol",

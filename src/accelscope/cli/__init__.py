@@ -14,7 +14,17 @@ from accelscope.trace.errors import AccelscopeError
 BAD_INPUT = 2
 
 # Each names a module here, and the function in it.
-VERBS: list[str] = ["demo", "record", "doctor", "report", "diff", "view", "convert", "query"]
+VERBS: list[str] = [
+    "demo",
+    "record",
+    "doctor",
+    "report",
+    "diff",
+    "view",
+    "convert",
+    "query",
+    "layers",
+]
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
 

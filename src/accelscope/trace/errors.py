@@ -9,6 +9,10 @@ class TraceError(AccelscopeError):
     """The input is not a trace that can be read."""
 
 
+class GraphError(AccelscopeError):
+    """A model cannot be run as asked, or a query cannot be read."""
+
+
 class VendorError(AccelscopeError):
     """A vendor's library refused a call."""
 

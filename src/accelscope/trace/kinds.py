@@ -91,6 +91,12 @@ class Progress(StrEnum):
     DUMPED = auto()
 
 
+class LayerStatus(StrEnum):
+    EXECUTED = auto()
+    OPTIMIZED_OUT = auto()
+    NOT_RUN = auto()
+
+
 class Memory(StrEnum):
     """Where bytes live. HOST is host memory that may or may not be pinned."""
 

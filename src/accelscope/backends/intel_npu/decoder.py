@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from accelscope.backends.decoding import Process, events, known, view
 from accelscope.backends.intel_npu import layout
-from accelscope.backends.intel_npu.rows import EXECUTED, is_variant, layer_numbers, task_numbers
+from accelscope.backends.intel_npu.names import is_variant
+from accelscope.backends.intel_npu.rows import STATUS, chief_engine, layer_numbers, task_numbers
 from accelscope.backends.intel_npu.table import FUNCTIONS
 from accelscope.backends.intel_npu.words import ENGINES, LAYER_LEVEL, LAYER_STREAM
 from accelscope.backends.records import HAS_USER_ID, CommonRecords
@@ -84,7 +85,9 @@ def _runs_without_tasks(records: NDArray[np.void], process: Process) -> pl.DataF
 
 def _layers(records: NDArray[np.void], process: Process) -> pl.DataFrame:
     found = _events(Kind.LAYER, records, layer_numbers(records), process)
-    return found.with_columns(status=pl.lit(EXECUTED, LABEL), stream=pl.lit(LAYER_STREAM, pl.Int64))
+    return found.with_columns(
+        chief_engine(), status=pl.lit(STATUS, LABEL), stream=pl.lit(LAYER_STREAM, pl.Int64)
+    )
 
 
 def _tasks(records: NDArray[np.void], process: Process) -> pl.DataFrame:

@@ -29,7 +29,7 @@ class Driver(Loader):
         found = [(driver, device) for driver in own for device in self.devices(driver)]
         if not found:
             raise AccelscopeError(
-                "Level Zero found no NPU; install Intel's NPU driver, and check access to /dev/accel"
+                "Level Zero found no NPU; install Intel's driver, and check access to /dev/accel"
             )
         self.handle, self.device = found[0]
         self._tables = {

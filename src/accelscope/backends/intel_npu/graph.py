@@ -131,15 +131,16 @@ class Pool(_Owner):
             self._handle = self.make("GraphProfilingPool", graph.handle, count)
             self._buffers = [self._buffer(argument) for argument in graph.arguments]
 
-    def run(self, index: int, inputs: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
-        buffers = list(zip(self._graph.arguments, self._buffers, strict=True))
-        for argument, buffer in buffers:
+    def prepare(self, index: int, inputs: Mapping[str, NDArray[Any]]) -> c_void_p:
+        """The list that runs the graph on these inputs, and profiles it into this slot."""
+        for argument, buffer in zip(self._graph.arguments, self._buffers, strict=True):
             if argument.is_input:
                 buffer[...] = inputs[argument.name]
-        self._graph.execute(self._lists.get(index) or self._record(index))
-        return {
-            argument.name: buffer.copy() for argument, buffer in buffers if not argument.is_input
-        }
+        return self._lists.get(index) or self._record(index)
+
+    def outputs(self) -> dict[str, NDArray[Any]]:
+        buffers = zip(self._graph.arguments, self._buffers, strict=True)
+        return {it.name: buffer.copy() for it, buffer in buffers if not it.is_input}
 
     def _record(self, index: int) -> c_void_p:
         graph, call = self._graph, self.driver.call

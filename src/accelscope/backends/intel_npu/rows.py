@@ -1,7 +1,4 @@
-"""What the driver's layers and tasks mean, whether a query, the probe or a file gave them.
-
-A task is named `<layer>?t_<type>/.../cluster_N`. Before 2024 it had only its layer's name.
-"""
+"""The numbers in the driver's layers and tasks, as columns."""
 
 import numpy as np
 import polars as pl
@@ -10,23 +7,21 @@ from numpy.typing import NDArray
 from accelscope.backends.decoding import known
 from accelscope.backends.intel_npu.words import ENGINES
 from accelscope.spool.texts import per_distinct
+from accelscope.trace.kinds import LayerStatus
+from accelscope.trace.schema import LABEL
 
-_NAME = pl.col("name")
 # The compiler counts from 0, and so sends 2 where the header has 3. It sends no other layers.
-EXECUTED = "executed"
+STATUS = LayerStatus.EXECUTED.value
 
 
-def layer_of_task() -> pl.Expr:
-    return _NAME.str.strip_suffix("?" + _NAME.str.split("?").list.last())
-
-
-def type_in_name() -> pl.Expr:
-    return _NAME.str.splitn("?t_", 2).struct[1].str.splitn("/", 2).struct[0]
-
-
-def is_variant() -> pl.Expr:
-    """A DPU task's variants lie inside its own row, so as work they would count twice."""
-    return _NAME.str.contains(r"\?[^?]*/variant_[0-9]+$")
+def chief_engine() -> pl.Expr:
+    """The engine on which a layer's tasks spend the most time."""
+    most = pl.max_horizontal("dpu_ns", "sw_ns", "dma_ns")
+    engines = (
+        pl.when(most > 0, pl.col(f"{name.lower()}_ns") == most).then(pl.lit(name, LABEL))
+        for name in ("DPU", "SW", "DMA")
+    )
+    return pl.coalesce(engines).alias("engine")
 
 
 def layer_numbers(rows: NDArray[np.void]) -> dict[str, pl.Series]:

@@ -2,6 +2,7 @@
 
 BACKEND = "intel-npu"
 LAYER_LEVEL, TASK_LEVEL, RAW = 0x1, 0x2, 0x4
+NOT_AVAILABLE = 0x70010001
 # The header lacks M2I.
 ENGINES = {1: "DPU", 2: "SW", 3: "DMA", 4: "M2I"}
 # A task's stream is its engine's number.

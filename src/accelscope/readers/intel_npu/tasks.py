@@ -1,37 +1,25 @@
-"""What the rows of an Intel NPU profile mean, in either of its formats.
-
-A task is named `<layer>?t_<type>/.../cluster_N`. Before 2024 it had only its layer's name.
-"""
+"""What the rows of an Intel NPU profile mean, in either of its formats."""
 
 import polars as pl
 
+from accelscope.backends.intel_npu.names import is_variant, type_in_name
+from accelscope.backends.intel_npu.words import BACKEND
 from accelscope.readers.columns import first_of
 from accelscope.trace.data import TraceData
 from accelscope.trace.kinds import Kind, Role
 from accelscope.trace.metadata import Device, Metadata, Track
 
-BACKEND = "intel-npu"
-
-_NAME = pl.col("name")
-
-
-def layer_of_task() -> pl.Expr:
-    return _NAME.str.strip_suffix("?" + _NAME.str.split("?").list.last())
-
 
 def classified(rows: pl.DataFrame) -> pl.DataFrame:
     """From `name`, `engine`, `layer_type`, `is_layer`, and `is_variant` where the file says so."""
-    # A DPU task's variants lie inside its own row, so as work they would count twice.
-    is_variant = pl.col("is_variant") | _NAME.str.contains(r"\?[^?]*/variant_[0-9]+$")
     kind = first_of(
         (pl.col("is_layer"), Kind.LAYER),
-        (is_variant | pl.col("engine").is_null(), Kind.OTHER),
+        (pl.col("is_variant") | is_variant() | pl.col("engine").is_null(), Kind.OTHER),
     )
-    typed = _NAME.str.splitn("?t_", 2).struct[1].str.splitn("/", 2).struct[0]
     return rows.with_columns(
         kind=kind.fill_null(Kind.TASK.value),
         role=first_of((pl.col("engine") == "DMA", Role.COPY)),
-        layer_type=pl.coalesce("layer_type", typed),
+        layer_type=pl.coalesce("layer_type", type_in_name()),
         device=0,
         backend=pl.lit(BACKEND),
     ).drop("is_layer", "is_variant")

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import polars as pl
 
+from accelscope.backends.intel_npu.names import layer_of_task
 from accelscope.readers.ahead import map_ahead
 from accelscope.readers.columns import US, args_json, decimal_ns
-from accelscope.readers.intel_npu.tasks import classified, describe, layer_of_task, with_streams
+from accelscope.readers.intel_npu.tasks import classified, describe, with_streams
 from accelscope.readers.lines import blocks_of_lines, lines_of
 from accelscope.readers.protocol import Wanted
 from accelscope.readers.source import Source

@@ -1,0 +1,1 @@
+"""Running a model on an inference engine, and reading what each layer cost."""
