@@ -140,6 +140,14 @@ class Trace(TraceData):
         """Every gap in a device's work, with its cause."""
         return self.table("gaps")
 
+    def phases(self) -> pl.DataFrame:
+        """The host's time in each phase of PyTorch's steps."""
+        return self.table("phases")
+
+    def lines(self) -> pl.DataFrame:
+        """Idle time, blocking calls and launches by line of the user's Python."""
+        return self.table("lines")
+
     def attribution(self) -> pl.DataFrame:
         """The launch, operator, module, marker and frame of every piece of device work."""
         return self.table("attribution")

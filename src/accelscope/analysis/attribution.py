@@ -6,7 +6,7 @@ import polars as pl
 from accelscope.analysis.arrays import Array, at, distinct, sum_by
 from accelscope.analysis.caching import once_per_trace
 from accelscope.analysis.places import PROCESS
-from accelscope.analysis.selectors import IS_FRAME, IS_MARKER, IS_OPERATOR, has_role
+from accelscope.analysis.selectors import IS_FRAME, IS_MARKER, IS_OPERATOR, IS_SAMPLE, has_role
 from accelscope.analysis.timeline import Timeline, timeline, timeline_with_ids
 from accelscope.analysis.totals import largest_first, share
 from accelscope.backends.frameworks import is_implementation, is_user_frame
@@ -20,6 +20,13 @@ _NAME = pl.col("name").cast(pl.String)
 IS_MODULE = has_role(Role.MODULE)
 IS_USER_FRAME = IS_FRAME & ~IS_MODULE & is_user_frame(_NAME)
 IS_NAMED_RANGE = IS_MARKER & ~has_role(Role.STEP, Role.MODULE)
+# The place in the user's code that a site came from, or is.
+FRAME = pl.coalesce(pl.col("frame").cast(pl.String), pl.when(IS_USER_FRAME | IS_SAMPLE).then(_NAME))
+
+
+def frame_sites(line: Timeline, span: Array) -> Array:
+    """For each span, the site whose FRAME says where in the user's code it ran, or -1."""
+    return at(line.host.site, line.enclosing(span, FRAME.is_not_null()))
 
 
 def operator_of(line: Timeline, span: Array) -> Array:
@@ -71,9 +78,9 @@ def forward_of(line: Timeline, span: Array) -> Array:
 def attribution(trace: TraceData) -> pl.DataFrame:
     """Every timed piece of device work, and what it ran for. Null is unknown."""
     line = timeline_with_ids(trace)
-    operator, forward = operator_of(line, line.origin), forward_of(line, line.origin)
+    operator, forward = operator_of(line, line.author), forward_of(line, line.author)
     # A gradient belongs to the module and the line that its forward operator came from.
-    source = np.where(forward >= 0, forward, line.origin)
+    source = np.where(forward >= 0, forward, line.author)
     return (
         line.describe(line.work.site, *PROCESS, "device", "stream", "kind", "name")
         .with_columns(
@@ -85,8 +92,8 @@ def attribution(trace: TraceData) -> pl.DataFrame:
             shapes=line.describe(at(line.host.site, operator), "shapes")["shapes"],
             forward_operator=line.names(forward),
             module=line.names(line.enclosing(source, IS_MODULE)),
-            marker=line.names(line.enclosing(line.origin, IS_NAMED_RANGE)),
-            frame=line.names(line.enclosing(source, IS_USER_FRAME)),
+            marker=line.names(line.enclosing(line.author, IS_NAMED_RANGE)),
+            frame=line.describe(frame_sites(line, source), FRAME).to_series(),
         )
         .sort("start_ns", maintain_order=True)
     )
@@ -94,7 +101,7 @@ def attribution(trace: TraceData) -> pl.DataFrame:
 
 def by_operator(line: Timeline, rows: slice | Array) -> pl.DataFrame:
     """The device time of this work by operator and input, and of what has none."""
-    origin, durations = line.origin[rows], line.work.durations(rows)
+    origin, durations = line.author[rows], line.work.durations(rows)
     operator = operator_of(line, origin)
     site = at(line.host.site, operator)
     used = np.zeros(len(line.host) + 1, bool)

@@ -23,7 +23,7 @@ _SITE = [
     *("kind", "role", "name", "domain", "error"),
     *("host", "rank", "pid", "tid", "device", "stream", "backend"),
     *("shapes", "dtypes", "scalars", "source_memory", "destination_memory", "memory"),
-    *("forward_thread", "engine", "layer_type", "group", "task", "parent_task"),
+    *("forward_thread", "engine", "layer_type", "group", "task", "parent_task", "frame"),
 ]
 _START = pl.col("start_ns")
 _DURATION = pl.col("duration_ns")
@@ -34,6 +34,7 @@ _SIDE_TABLES: dict[str, tuple[pl.Expr, list[str]]] = {
     "memory": (of_kind(Kind.MEMORY), ["bytes", "address", "value"]),
     "syncs": (of_kind(Kind.SYNC), ["correlation", "awaited_stream", "awaited_correlation"]),
     "steps": (has_role(Role.STEP), ["step"]),
+    "captures": (has_role(Role.CAPTURE), ["graph_node"]),
     "layers": (of_kind(Kind.LAYER), []),
 }
 
@@ -70,7 +71,9 @@ def gather(trace: TraceData, sequences: bool) -> Gathered:
     present = set(trace.source.collect_schema()) - (set() if sequences else {"sequence"})
     ids = ["correlation", *(name for name in ["external_id", "sequence"] if name in present)]
     room = trace.source.select(pl.len()).collect().item()
-    host, work = _Columns(room, ids), _Columns(room, [name for name in ids if name != "sequence"])
+    host = _Columns(room, ids)
+    ids = [*ids, *present & {"graph_node"}]
+    work = _Columns(room, [name for name in ids if name != "sequence"])
     site_columns = _site_columns(present)
     query = _query(trace, present, site_columns, ids)
     empty = pl.DataFrame(schema=query.collect_schema()).with_columns(site=pl.lit(0, pl.Int32))

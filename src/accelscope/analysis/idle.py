@@ -6,14 +6,26 @@ import numpy as np
 import polars as pl
 
 from accelscope.analysis.arrays import Array, at, sum_by
+from accelscope.analysis.attribution import FRAME, frame_sites
 from accelscope.analysis.caching import once_per_trace
 from accelscope.analysis.causes import CAUSE_OF, UNTRACED, Code
 from accelscope.analysis.loops.idling import HostWalk
 from accelscope.analysis.loops.nesting import nearest
-from accelscope.analysis.selectors import IS_BLOCKING, IS_CALL, IS_COPY, IS_PAGEABLE_COPY, has_role
+from accelscope.analysis.sampling import sampled
+from accelscope.analysis.selectors import (
+    IS_BLOCKING,
+    IS_CALL,
+    IS_COPY,
+    IS_MARKER,
+    IS_OPERATOR,
+    IS_PAGEABLE_COPY,
+    IS_SAMPLE,
+    has_role,
+)
 from accelscope.analysis.stream_waits import stream_waits
 from accelscope.analysis.timeline import Timeline, timeline
 from accelscope.analysis.windows import breaks
+from accelscope.backends.frameworks import as_place
 from accelscope.trace.data import TraceData
 from accelscope.trace.kinds import Role
 
@@ -93,7 +105,31 @@ def explained_gaps(trace: TraceData) -> Gaps:
     length = found.length[waiter]
     held = (length > 0) & (line.work.end[awaited] > line.work.start[waiter] - length)
     found.code[waiter[held & (found.code[waiter] > Code.OTHER)]] = Code.STREAM
+    if line.flags(IS_SAMPLE).any():
+        rows = np.flatnonzero(found.code == Code.OTHER)
+        # A sampled line says more than a phase or a call does, and less than the user's own range.
+        is_telling = line.flags(IS_OPERATOR | (IS_MARKER & pl.col("role").is_null()))
+        rows = rows[~at(is_telling, at(line.host.site, found.culprit[rows]), False)]
+        samples = _samples_in_gaps(line, found, rows)
+        found.culprit[rows[samples >= 0]] = samples[samples >= 0]
     return found
+
+
+def _samples_in_gaps(line: Timeline, found: Gaps, rows: Array) -> Array:
+    begin = line.work.start[rows] - found.length[rows]
+    finish = np.minimum(line.work.start[rows], line.issued(rows))
+    return sampled(line, line.origin[rows], begin, finish)
+
+
+def responsible(trace: TraceData, rows: Array) -> Array:
+    """For the gap before each of these pieces of work, the site of the user's line, or -1."""
+    line, found = timeline(trace), explained_gaps(trace)
+    code = found.code[rows]
+    spans = np.where(code == Code.LAUNCH, line.origin[rows], found.culprit[rows])
+    other = np.flatnonzero(code == Code.OTHER)
+    samples = _samples_in_gaps(line, found, rows[other])
+    spans[other[samples >= 0]] = samples[samples >= 0]
+    return frame_sites(line, np.where(code <= Code.OTHER, spans, -1))
 
 
 def cause_names(code: Array | pl.Series) -> pl.Series:
@@ -127,8 +163,12 @@ def by_cause(line: Timeline, length: Array, code: Array, culprit: Array) -> pl.D
 
 def culprit_names(line: Timeline, site: Array | pl.Series) -> pl.Series:
     # A step says nothing of what the host did in it.
-    name = pl.when(~has_role(Role.STEP)).then("name")
-    return line.describe(site, name).to_series().fill_null(UNTRACED)
+    name = pl.when(~has_role(Role.STEP)).then(pl.col("name").cast(pl.String))
+    return (
+        line.describe(site, pl.when(IS_SAMPLE).then(as_place(name)).otherwise(name))
+        .to_series()
+        .fill_null(UNTRACED)
+    )
 
 
 @once_per_trace
@@ -146,7 +186,7 @@ def idle(trace: TraceData) -> pl.DataFrame:
 
 @once_per_trace
 def gaps(trace: TraceData) -> pl.DataFrame:
-    """Every gap, with its cause, the host span behind that, and the work that ended it."""
+    """Every gap, with its cause, the host span and line behind that, and the work that ended it."""
     line, found = timeline(trace), explained_gaps(trace)
     rows = np.flatnonzero(found.length)
     table = line.describe(line.work.site[rows], "device_row").with_columns(
@@ -154,6 +194,7 @@ def gaps(trace: TraceData) -> pl.DataFrame:
         duration_ns=found.length[rows],
         cause=cause_names(found.code[rows]),
         name=line.names(found.culprit[rows]),
+        frame=line.describe(responsible(trace, rows), FRAME).to_series(),
         ended_by=line.describe(line.work.site[rows], "name")["name"],
     )
     return line.with_device_columns(table)

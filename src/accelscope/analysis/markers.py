@@ -11,10 +11,11 @@ from accelscope.analysis.caching import once_per_trace
 from accelscope.analysis.lineage import descendants
 from accelscope.analysis.loops.sweeps import trimmed
 from accelscope.analysis.places import alike
-from accelscope.analysis.selectors import IS_MARKER
+from accelscope.analysis.selectors import IS_MARKER, has_role
 from accelscope.analysis.timeline import Timeline, timeline
 from accelscope.analysis.totals import largest_first
 from accelscope.trace.data import TraceData
+from accelscope.trace.kinds import Role
 
 
 class _Ranges:
@@ -71,11 +72,12 @@ class _Ranges:
             )
         self.first = trimmed(self.first, self.stop, group[self.marker])
 
-    def sums(self, values: Array | int) -> Array:
-        """For each marker, the sum over the work that it owns."""
+    def sums(self, values: Array | int, origin: Array | None = None) -> Array:
+        """For each marker, the sum over the work whose origin it owns."""
         if not len(self.spans):
             return np.empty(0, np.int64)
-        running = self._slots(sum_by(self._line.origin, values, len(self._line.host)))
+        origin = self._line.origin if origin is None else origin
+        running = self._slots(sum_by(origin, values, len(self._line.host)))
         np.cumsum(running, out=running)
         owned = at(running, self.stop - 1, 0)
         owned -= at(running, self.first - 1, 0)
@@ -86,8 +88,29 @@ class _Ranges:
         stretches = range_extremes(pick, slots, self.first, self.stop)
         return extreme_by(pick, self.marker, stretches, len(self.spans))
 
+    def owned_by(self, markers: Array) -> Array:
+        """For each host span, whether one of the chosen markers owns it."""
+        count, chosen = len(self._line.host), markers[self.marker]
+        edges = sum_by(self.first[chosen], 1, 2 * count + 1)
+        edges -= sum_by(self.stop[chosen], 1, 2 * count + 1)
+        slots: Array = np.cumsum(edges) > 0
+        slots[self._by_task] |= slots[count : count + len(self._by_task)]
+        return slots[:count]
+
     def _slots(self, by_span: Array) -> Array:
         return np.append(by_span, by_span[self._by_task]) if len(self._by_task) else by_span
+
+
+def _replayed(line: Timeline, ranges: _Ranges, group: Array, values: Array | int) -> Array:
+    """For each marker, the sum over work captured in it, and replayed outside its group."""
+    captured = np.where(line.author != line.origin, line.author, -1)
+    sums = ranges.sums(values, captured)
+    replays = ranges.sums(1, np.where(captured >= 0, line.origin, -1))
+    for both in np.intersect1d(group[sums > 0], group[replays > 0]):
+        members = group == both
+        is_counted = at(ranges.owned_by(members), line.origin, False)
+        sums[members] = ranges.sums(values, np.where(is_counted, -1, captured))[members]
+    return sums
 
 
 @once_per_trace
@@ -98,9 +121,15 @@ def markers(trace: TraceData) -> pl.DataFrame:
     if line.flags(IS_MARKER).any() and (line.origin >= 0).any():
         ranges = _Ranges(line)
         site = line.host.site[ranges.spans]
-        ranges.count_once(line.numbers(alike("name", "domain"))[site])
+        group = line.numbers(alike("name", "domain"))[site]
+        ranges.count_once(group)
         launched = sum_by(site, ranges.sums(1), len(line.sites))
         device_ns = sum_by(site, ranges.sums(line.work.durations()), len(line.sites))
+        if line.author is not line.origin:
+            # What was captured in a step, and replayed in later ones, is not that step's.
+            chosen = ~line.flags(has_role(Role.STEP))[site]
+            for totals, values in [(launched, 1), (device_ns, line.work.durations())]:
+                totals += sum_by(site, _replayed(line, ranges, group, values) * chosen, len(totals))
     table = (
         line.totals.with_columns(launched=launched, device_ns=device_ns)
         .filter(IS_MARKER)

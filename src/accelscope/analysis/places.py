@@ -2,7 +2,15 @@
 
 import polars as pl
 
-from accelscope.analysis.selectors import IS_HOST, IS_OPERATOR, IS_WORK, has_role, of_kind
+from accelscope.analysis.selectors import (
+    IS_HOST,
+    IS_INFERRED_STEP,
+    IS_OPERATOR,
+    IS_SAMPLE,
+    IS_WORK,
+    has_role,
+    of_kind,
+)
 from accelscope.trace.kinds import Kind, Role
 from accelscope.trace.metadata import Device
 
@@ -21,17 +29,18 @@ def with_threads(sites: pl.DataFrame) -> pl.DataFrame:
     """Adds `process`, `thread`, `queue` (a process's stream) and `family`.
 
     A thread is its own family, unless it runs backward passes for another, which waits meanwhile.
-    An asyncio task counts as a further thread in the family of the one that runs it.
+    An asyncio task counts as a further thread in the family of the one that runs it. So do
+    inferred steps, which cut across the program's ranges. A thread's samples are a family apart.
     """
     sites = sites.with_columns(
         process=alike(*PROCESS),
-        thread=alike(*PROCESS, "tid"),
+        thread=alike(*PROCESS, "tid", IS_SAMPLE),
         queue=alike(*PROCESS, "device", "stream"),
     )
     count = pl.col("count")
     threads = (
         sites.lazy()
-        .filter(IS_HOST)
+        .filter(IS_HOST & ~IS_SAMPLE)
         .group_by("process", "thread")
         .agg(
             backward=(has_role(Role.BACKWARD)).any(),
@@ -43,7 +52,8 @@ def with_threads(sites: pl.DataFrame) -> pl.DataFrame:
     head = pl.col("thread").sort_by("leads", ~helps, "operators", "thread").last().over("process")
     families = threads.select("thread", family=pl.when(helps).then(head))
     joined = sites.lazy().join(families, on="thread", how="left", maintain_order="left")
-    task = pl.when(pl.col("task").is_not_null()).then(alike("thread", "task") + len(sites))
+    is_apart = pl.col("task").is_not_null() | IS_INFERRED_STEP
+    task = pl.when(is_apart).then(alike("thread", "task", IS_INFERRED_STEP) + len(sites))
     return joined.with_columns(
         pl.col("family").fill_null(pl.col("thread")), thread=pl.coalesce(task, "thread")
     ).collect()

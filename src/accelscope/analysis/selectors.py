@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from accelscope.backends.frameworks import INFERRED_STEPS
 from accelscope.trace.kinds import WORK, Kind, Memory, Role
 
 
@@ -18,6 +19,8 @@ IS_CALL = of_kind(Kind.API)
 IS_MARKER = of_kind(Kind.MARKER) & pl.col("device").is_null()
 IS_OPERATOR = of_kind(Kind.OPERATOR)
 IS_FRAME = of_kind(Kind.PYTHON)
+IS_SAMPLE = has_role(Role.SAMPLE)
+IS_INFERRED_STEP = has_role(Role.STEP) & pl.col("domain").eq_missing(INFERRED_STEPS)
 IS_HOST = IS_CALL | IS_MARKER | IS_OPERATOR | IS_FRAME
 IS_BLOCKING = IS_CALL & has_role(Role.WAIT, Role.BLOCKING_COPY)
 

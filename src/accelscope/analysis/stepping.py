@@ -9,7 +9,14 @@ from accelscope.analysis.arrays import EARLIEST, Array, extreme_by, lower_median
 from accelscope.analysis.caching import once_per_trace
 from accelscope.analysis.places import alike
 from accelscope.analysis.repetition import repetitions
-from accelscope.analysis.selectors import IS_COMPUTE, IS_OPERATOR, IS_WORK, has_role, of_kind
+from accelscope.analysis.selectors import (
+    IS_COMPUTE,
+    IS_INFERRED_STEP,
+    IS_OPERATOR,
+    IS_WORK,
+    has_role,
+    of_kind,
+)
 from accelscope.analysis.timeline import Timeline, timeline
 from accelscope.analysis.windows import is_cut, window_edges
 from accelscope.trace.data import TraceData
@@ -54,6 +61,7 @@ class _Windows:
     repetitions: int | None = None
     family: int | None = None
     on_device: bool = False
+    from_phases: bool = False
 
 
 @once_per_trace
@@ -65,7 +73,9 @@ def stepping(trace: TraceData) -> Stepping:
     work_rows = dict(rows_by(line.numbers("process"), line.work.site))
     for process in sorted(work_rows or marked):
         rows = work_rows.get(process, slice(0))
-        windows = marked.get(process) or _inferred(line, process, rows)
+        windows = marked.get(process)
+        if windows is None or _miss_most_work(line, rows, windows):
+            windows = _inferred(line, process, rows) or windows
         if windows is not None:
             step = _assign(line, rows, windows)
             edges = window_edges(trace, line.sites["rank"][process])
@@ -81,7 +91,9 @@ def _marked(line: Timeline) -> dict[int, _Windows]:
     if markers.is_empty():
         return {}
     on_device = pl.col("device").is_not_null().alias("on_device")
-    about = line.describe(markers["site"], "process", "family", on_device, alike("thread", "queue"))
+    lane = alike("thread", "queue")
+    from_phases = IS_INFERRED_STEP.alias("from_phases")
+    about = line.describe(markers["site"], "process", "family", on_device, from_phases, lane)
     markers = markers.hstack(about.rename({"site": "lane"})).sort("start_ns")
     last = int(max(line.host.end.max(initial=EARLIEST), line.work.end.max(initial=EARLIEST)))
     start, duration = pl.col("start_ns"), pl.col("duration_ns")
@@ -90,16 +102,23 @@ def _marked(line: Timeline) -> dict[int, _Windows]:
     end = pl.min_horizontal(pl.when(duration > 0).then(start + duration), following)
     found = {}
     for (process,), rows in markers.group_by("process"):
-        lanes = rows.group_by("lane", "on_device").len()
-        lane = lanes.sort("on_device", "len", "lane", descending=[False, True, False])["lane"][0]
-        chosen = rows.filter(lane=lane).with_columns(
+        lanes = rows.group_by("lane", "on_device", "from_phases").len()
+        best = lanes.sort("on_device", "from_phases", -pl.col("len").cast(pl.Int64), "lane")
+        chosen = rows.filter(lane=best["lane"][0]).with_columns(
             pl.col("step").fill_null(pl.int_range(pl.len())), end=end
         )
         starts, ends, numbers = (chosen[name].to_numpy() for name in ["start_ns", "end", "step"])
-        found[process] = _Windows(
-            starts, ends, numbers, family=chosen["family"][0], on_device=chosen["on_device"][0]
-        )
+        own = chosen.select("family", "on_device", "from_phases").row(0, named=True)
+        found[process] = _Windows(starts, ends, numbers, **own)
     return found
+
+
+def _miss_most_work(line: Timeline, rows: slice | Array, windows: _Windows) -> bool:
+    """As when PyTorch's phases ran only to warm up, and a graph of them is then replayed."""
+    if not windows.from_phases:
+        return False
+    step = _assign(line, rows, windows)
+    return 2 * int(np.count_nonzero(step < 0)) > len(step)
 
 
 def _inferred(line: Timeline, process: int, rows: slice | Array) -> _Windows | None:

@@ -6,14 +6,22 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from accelscope.analysis.arrays import Array, at, sum_by
+from accelscope.analysis.arrays import LATEST, Array, at, sum_by
 from accelscope.analysis.caching import once_per_trace
 from accelscope.analysis.gathering import gather
 from accelscope.analysis.loops import nesting
 from accelscope.analysis.places import alike, device_columns, with_devices, with_threads
-from accelscope.analysis.selectors import IS_CALL, IS_FRAME, IS_HOST, IS_MARKER, IS_OPERATOR
+from accelscope.analysis.selectors import (
+    IS_CALL,
+    IS_FRAME,
+    IS_HOST,
+    IS_MARKER,
+    IS_OPERATOR,
+    has_role,
+)
 from accelscope.analysis.spans import ordered
 from accelscope.trace.data import TraceData
+from accelscope.trace.kinds import Role
 from accelscope.trace.schema import as_text
 
 
@@ -33,6 +41,7 @@ class Timeline:
         # For each piece of work, the call that launched it, and the span that asked for it.
         self.launch = self._link(host, work, "correlation", IS_CALL, alike("process", "backend"))
         self.origin = self._origins(host, work)
+        self._graph_node = work.get("graph_node") if len(self.side["captures"]) else None
         self.sequence = host.get("sequence")
         # Sync records name calls by correlation.
         self.side["syncs"] = self._link_syncs(host)
@@ -104,6 +113,25 @@ class Timeline:
     def parent(self) -> Array:
         host, threads, families = self.host, self.numbers("thread"), self.numbers("family")
         return nesting.nest(host.start, host.end, host.site, threads, families, self.flags(IS_CALL))
+
+    @cached_property
+    def author(self) -> Array:
+        """`origin`; but for replayed work, the span that captured it, if in a range of its own."""
+        if self._graph_node is None:
+            return self.origin
+        captures = self.side["captures"]
+        nodes = self.describe(captures["site"], "process", "family")
+        span = self.open_at(
+            nodes["family"].to_numpy(writable=True), captures["start_ns"].to_numpy(writable=True)
+        )
+        nodes = nodes.select("process", node=captures["graph_node"], span=span)
+        work = {"process": self.numbers("process")[self.work.site], "node": self._graph_node}
+        nodes = nodes.unique(list(work))
+        joined = pl.DataFrame(work).join(nodes, list(work), "left", maintain_order="left")
+        span = joined["span"].fill_null(-1).to_numpy()
+        is_range = (IS_MARKER | IS_OPERATOR | has_role(Role.MODULE)) & ~has_role(Role.STEP)
+        ended = at(self.host.end, self.enclosing(span, is_range), LATEST)
+        return np.where(ended <= self.issued(), span, self.origin)
 
     @cached_property
     def totals(self) -> pl.DataFrame:

@@ -27,14 +27,14 @@ def tree(trace: TraceData) -> pl.DataFrame:
     """A row a node, depth first and largest first. The roots' totals add up to all device work."""
     line = timeline(trace)
     wanted = np.zeros(len(line.host) + 1, bool)
-    wanted[line.origin] = True
+    wanted[line.author] = True
     mark_ancestors(line.parent, wanted)
     labels = line.numbers(pl.when(_SHOWN).then(alike("kind", "name")))
     node_of, keys = paths(line.parent, line.host.site, labels, wanted)
     # Two further roots take the work that has no place in the tree.
-    node = at(node_of, line.origin)
+    node = at(node_of, line.author)
     node[node < 0] = len(keys)
-    node[line.origin < 0] = len(keys) + 1
+    node[line.author < 0] = len(keys) + 1
     parent = np.append((keys >> 32) - 1, [-1, -1]).astype(np.int32)
     own, launched = sum_by(node, line.work.durations(), len(parent)), sum_by(node, 1, len(parent))
     total = own.copy()

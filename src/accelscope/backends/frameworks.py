@@ -48,7 +48,9 @@ _NAME = pl.col("name").cast(pl.String)
 IS_JITTED_CALL = _NAME.str.starts_with("PjitFunction(")
 # The events that show a program to be written in each framework.
 FRAMEWORKS = {
-    "pytorch": _NAME.str.starts_with("aten::") | _NAME.str.contains("at::native::", literal=True),
+    "pytorch": _NAME.str.contains(r"^(?:aten::|enumerate\(DataLoader\)|Optimizer\.step#)")
+    | pl.col("role").eq_missing(Role.FORWARD.value)
+    | _NAME.str.contains("at::native::", literal=True),
     "jax": IS_JITTED_CALL,
 }
 
@@ -64,6 +66,10 @@ def is_user_frame(name: pl.Expr) -> pl.Expr:
 def frame_place(name: str) -> str:
     """`train.py(12): step` as editors take it: `train.py:12 in step`."""
     return re.sub(_FRAME, r"\1:\2 in \3", name)
+
+
+def as_place(name: pl.Expr) -> pl.Expr:
+    return name.str.replace(_FRAME, "$1:$2 in $3")
 
 
 def is_library_marker(name: pl.Expr) -> pl.Expr:

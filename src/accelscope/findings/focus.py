@@ -10,8 +10,8 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from accelscope.analysis.arrays import Array, at, sum_by
-from accelscope.analysis.attribution import IS_NAMED_RANGE, IS_USER_FRAME
+from accelscope.analysis.arrays import Array, at
+from accelscope.analysis.attribution import IS_NAMED_RANGE
 from accelscope.analysis.caching import once_per_trace
 from accelscope.analysis.causes import Code
 from accelscope.analysis.device_time import exposed_time, work_tiers
@@ -25,9 +25,9 @@ from accelscope.backends.advice import advice
 from accelscope.backends.frameworks import (
     FRAMEWORKS,
     IS_JITTED_CALL,
-    frame_place,
     is_library_marker,
 )
+from accelscope.findings.naming import chief_line, chief_name
 from accelscope.findings.protocol import Finding, MissingEvidence
 from accelscope.trace.data import TraceData
 from accelscope.trace.health import Health
@@ -167,19 +167,17 @@ class Focus:
         return int(self.work.start[row] - self.gaps.length[row]), int(self.work.end[row])
 
     def _where(self, stake: Stake) -> str | None:
+        if place := chief_line(self.line, stake.spans, stake.parts_ns):
+            return place
         # The markers inside a jitted function are the compiler's.
-        for condition in (IS_USER_FRAME, IS_JITTED_CALL, _IS_USER_MARKER):
+        for condition in (IS_JITTED_CALL, _IS_USER_MARKER):
             spans = self.line.enclosing(stake.spans, condition)
             if name := self._chief(stake, at(self.line.host.site, spans)):
-                return frame_place(name) if condition is IS_USER_FRAME else f"marker {quoted(name)}"
+                return f"marker {quoted(name)}"
         return None
 
     def _chief(self, stake: Stake, site: Array, least: float = 0.3) -> str | None:
-        """The name with the largest part of the stake, if that is at least this share of it."""
-        by_site = sum_by(site, stake.parts_ns, len(self.line.sites))
-        named = self.line.sites.select(pl.col("name").cast(pl.String), ns=pl.Series(by_site))
-        top = named.filter(pl.col("ns") > 0).group_by("name").sum().sort("ns", "name").tail(1)
-        return top["name"][0] if len(top) and top["ns"][0] >= least * stake.total_ns else None
+        return chief_name(self.line, site, stake.parts_ns, least)
 
 
 @once_per_trace

@@ -1,13 +1,15 @@
 """Which sections and tables a report has, and in what order."""
 
-from accelscope.render import explanations, outline, sections
+from accelscope.render import context, explanations, outline, sections
 from accelscope.render.parts import Section
 
 FULL: list[Section] = [
     explanations.finding_section,
     sections.device_section,
     explanations.idle_section,
+    context.line_section,
     explanations.step_section,
+    context.phase_section,
     explanations.path_section,
     sections.rank_section,
     sections.kernel_type_section,
@@ -30,6 +32,8 @@ FULL: list[Section] = [
 SHORT: list[Section] = [
     lambda trace, top: explanations.finding_section(trace, min(top, 3)),
     sections.device_section,
+    context.brief_phase_section,
+    sections.host_operator_section,
     sections.brief_kernel_section,
     sections.task_section,
     sections.failure_section,
@@ -40,5 +44,5 @@ TABLES = [
     *("findings", "kernels", "device_time", "ranks", "idle", "step_summary", "critical_path"),
     *("overlap", "kernel_types", "tasks", "layers", "operators", "efficiency", "tree", "markers"),
     *("calls", "queues", "copies", "memory", "memory_at_peak", "small_grids", "fusible_runs"),
-    "host_operators",
+    *("host_operators", "phases", "lines"),
 ]

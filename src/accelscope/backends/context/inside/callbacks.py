@@ -53,7 +53,9 @@ def register(torch: Any, probe: ctypes.CDLL, shared: Any, with_operators: bool) 
     _switch_with_windows(library, probe, shared, handle)
 
 
-def _switch_with_windows(library: ctypes.CDLL, probe: ctypes.CDLL, shared: Any, handle: int) -> None:
+def _switch_with_windows(
+    library: ctypes.CDLL, probe: ctypes.CDLL, shared: Any, handle: int
+) -> None:
     """Between windows, PyTorch need not prepare for a callback at each operator."""
     shared.callback = handle
     shared.disable = _address(library._ZN2at15disableCallbackEm)
