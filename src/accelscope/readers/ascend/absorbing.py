@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from accelscope.readers.ascend.rows import with_absent
+from accelscope.backends.ascend.collectives import with_absent
 from accelscope.readers.ascend.run import Run, joined_near
 from accelscope.readers.columns import joined_args
 from accelscope.trace.kinds import WORK, Kind

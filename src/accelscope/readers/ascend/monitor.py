@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from accelscope.backends.ascend.collectives import collectives
 from accelscope.readers.ahead import map_ahead
 from accelscope.readers.ascend import rows
 from accelscope.readers.ascend.run import Run
@@ -84,7 +85,7 @@ def _events(records: pl.DataFrame, wanted: Wanted) -> pl.DataFrame:
 
 def _add_work_and_markers(run: Run, events: pl.DataFrame) -> None:
     run.add(rows.tasks(events.filter(_RECORD_KIND == "kernel")))
-    run.add(rows.collectives(events.filter(_RECORD_KIND == "communication")))
+    run.add(collectives(events.filter(_RECORD_KIND == "communication")))
     run.add(events.filter(_RECORD_KIND == "marker").with_columns(rows.word(Kind.MARKER)))
     is_known = _RECORD_KIND.str.contains("^(kernel|communication|marker)$|api$")
     others = events.filter(~is_known).drop_nulls("start_ns")

@@ -5,6 +5,7 @@ from functools import partial
 
 import polars as pl
 
+from accelscope.backends.ascend.collectives import collectives
 from accelscope.readers.ahead import map_ahead
 from accelscope.readers.ascend import paths, rows
 from accelscope.readers.ascend.formats import kernel_table, memory_table
@@ -47,7 +48,7 @@ def read_kernels(sources: Sequence[Source], wanted: Wanted) -> Run:
         convert = partial(_kernels, table, headings, others)
         for kernels in map_ahead(convert, table.batches(keys, verbatim=others)):
             is_whole = (pl.col("kind") == Kind.COLLECTIVE) & pl.col("stream").is_null()
-            run.add(rows.collectives(kernels.filter(is_whole)))
+            run.add(collectives(kernels.filter(is_whole)))
             run.add(kernels.filter(~is_whole))
     return run
 

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from accelscope.readers.ascend import rows, words
+from accelscope.backends.ascend import words
+from accelscope.backends.ascend.collectives import collectives
+from accelscope.readers.ascend import rows
 from accelscope.readers.ascend.database.exported import Export, looked_up, times
 from accelscope.readers.ascend.database.host import operator_of_launch
 from accelscope.readers.columns import args_json, joined_args
@@ -135,7 +137,7 @@ def _collectives(export: Export, tasks: pl.DataFrame) -> pl.DataFrame:
     devices = tasks.join(table, on="connectionId", how="semi").unique("connectionId")
     devices = devices.select(key="connectionId", value="deviceId").drop_nulls()
     only_device = tasks["deviceId"].first() or 0
-    return rows.collectives(
+    return collectives(
         table.with_columns(
             args_json(["count", "algType", "opId", "relay", "retry"] if export.with_args else []),
             deviceId=pl.coalesce(

@@ -5,6 +5,7 @@ from functools import partial
 
 import polars as pl
 
+from accelscope.backends.ascend.collectives import with_absent
 from accelscope.readers.ascend import paths, rows
 from accelscope.readers.ascend.run import Run, joined_near
 from accelscope.readers.ascend.timeline import flows, forms
@@ -34,7 +35,7 @@ def _add(run: Run, links: pl.DataFrame, kind: Kind, part: pl.DataFrame) -> pl.Da
         rows.known_id(pl.col(name)) for name in ["sequence", "correlation"] if name in part.columns
     )
     if kind in WORK:
-        part = rows.with_absent(part, "correlation", "stream")
+        part = with_absent(part, "correlation", "stream")
         part = joined_near(part, links, flows.KEYS)
         part = part.with_columns(correlation=pl.coalesce("call", "correlation"))
     elif kind == Kind.OPERATOR and "tid" in part.columns:

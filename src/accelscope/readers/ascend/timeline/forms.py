@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from accelscope.backends.ascend.collectives import collectives, with_absent
 from accelscope.readers.ascend import rows
 from accelscope.readers.ascend.run import Run
 from accelscope.readers.chrome.fields import Fields
@@ -66,7 +67,7 @@ def described(forms: pl.DataFrame, run: Run, named_device: int | None) -> pl.Dat
     parts = [typed(_classified(group, str(key[0]))) for key, group in groups.items()]
     place = forms.select(*_PLACE, *_TRACK)
     meanings = pl.concat([place.select("form").clear(), *parts], how="diagonal").sort("form")
-    return rows.with_absent(place.hstack(meanings.drop("form")), "kind")
+    return with_absent(place.hstack(meanings.drop("form")), "kind")
 
 
 def _with_layers(forms: pl.DataFrame) -> pl.DataFrame:
@@ -102,7 +103,7 @@ def _classified(forms: pl.DataFrame, layer: str) -> pl.DataFrame:
         return rows.tasks(forms.select("form", "name", rows.available(pl.col("engine")), *ends))
     if layer == "collective":
         sizes = (number(name).alias(name) for name in ["elements", "group_size"])
-        return rows.collectives(forms.select("form", "name", "element_type", *sizes))
+        return collectives(forms.select("form", "name", "element_type", *sizes))
     if layer == "marker":
         is_step = _CATEGORY == "Iteration Time"
         role, step = (

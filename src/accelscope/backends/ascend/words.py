@@ -34,6 +34,9 @@ _UNKNOWN_UNITS = ("", "Other", "UNKNOWN", NOT_AVAILABLE)
 # As they appear in names, in lower case. Longer ones come before those that they begin with.
 OPERATIONS = {
     "allreduce": "all_reduce",
+    "alltoallv": "all_to_all_v",
+    "allgatherv": "all_gather_v",
+    "reducescatterv": "reduce_scatter_v",
     "allgather": "all_gather",
     "reducescatter": "reduce_scatter",
     "alltoall": "all_to_all",
