@@ -8,6 +8,10 @@ if TYPE_CHECKING:
     from accelscope.backends.images import image_format as image_format
     from accelscope.backends.protocol import Backend as Backend
     from accelscope.backends.protocol import Status as Status
+    from accelscope.checks.footprints import Buffer as Buffer
+    from accelscope.checks.footprints import Footprint as Footprint
+    from accelscope.checks.footprints import footprint as footprint
+    from accelscope.checks.problems import Problem as Problem
     from accelscope.findings.protocol import Finding as Finding
     from accelscope.findings.protocol import MissingEvidence as MissingEvidence
     from accelscope.findings.protocol import Rule as Rule
@@ -54,6 +58,10 @@ _HOMES = {
     "Rule": "findings.protocol",
     "Finding": "findings.protocol",
     "MissingEvidence": "findings.protocol",
+    "footprint": "checks.footprints",
+    "Footprint": "checks.footprints",
+    "Buffer": "checks.footprints",
+    "Problem": "checks.problems",
     "init": "library.hooks",
     "record": "library.regions",
     "Recording": "library.regions",

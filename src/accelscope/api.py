@@ -14,6 +14,7 @@ from accelscope.trace.metadata import Metadata
 from accelscope.trace.schema import COLUMNS, conform
 
 if TYPE_CHECKING:
+    from accelscope.render.check import Check
     from accelscope.render.diff import Diff
 
 
@@ -36,7 +37,7 @@ class Trace(TraceData):
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         file.write(self, Path(path), force=force)
 
-    def report(self, top: int = DEFAULT_ROWS) -> Report:
+    def report(self, top: int | None = None) -> Report:
         """Findings and tables, with at most `top` rows of each in the text."""
         return Report(self, top)
 
@@ -45,6 +46,14 @@ class Trace(TraceData):
         from accelscope.render.diff import Diff
 
         return Diff(self, after, top)
+
+    def check(self, top: int = 5) -> "Check":
+        """Hangs, mismatches and bad buffers, with at most `top` of them in the text."""
+        from accelscope.checks.digest import digest
+        from accelscope.checks.verdict import judge
+        from accelscope.render.check import Check
+
+        return Check(judge([digest(self)]), self.metadata, top)
 
     def _repr_html_(self) -> str:
         return self.report()._repr_html_()
@@ -115,6 +124,36 @@ class Trace(TraceData):
     def ranks(self) -> pl.DataFrame:
         """How long each rank kept the others waiting."""
         return self.table("ranks")
+
+    def rank_waits(self) -> pl.DataFrame:
+        """Each rank's waiting and transfer time, and the delay that it caused or passed on."""
+        return self.table("rank_waits")
+
+    def collectives(self) -> pl.DataFrame:
+        """Each collective and message, matched across ranks and split into transfer and waiting."""
+        return self.table("collectives")
+
+    def arrivals(self) -> pl.DataFrame:
+        """Each rank's part in each collective and message, on one clock."""
+        return self.table("arrivals")
+
+    def bandwidths(self) -> pl.DataFrame:
+        """Algorithm and bus bandwidth by operation, size and group."""
+        return self.table("bandwidths")
+
+    def traffic(self) -> pl.DataFrame:
+        """The bytes from each rank to each other."""
+        return self.table("traffic")
+
+    def clocks(self) -> pl.DataFrame:
+        """Each rank's clock against a reference rank's: offset, drift and uncertainty."""
+        return self.table("clocks")
+
+    def aligned(self) -> Self:
+        """This trace with all ranks' events on one clock."""
+        from accelscope.analysis.ranks import aligned
+
+        return self.of(aligned(self))
 
     def kernel_types(self) -> pl.DataFrame:
         """Device time by type of layer and engine."""

@@ -23,6 +23,7 @@ VERBS: list[str] = [
     "view",
     "convert",
     "query",
+    "check",
     "layers",
 ]
 

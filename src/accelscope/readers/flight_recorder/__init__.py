@@ -10,7 +10,7 @@ import polars as pl
 
 from accelscope.readers.flight_recorder.entries import trace_of
 from accelscope.readers.flight_recorder.pickles import MAX_CONTAINERS, Refused, load_plain
-from accelscope.readers.protocol import Wanted
+from accelscope.readers.protocol import Wanted, own_run
 from accelscope.readers.source import Source
 from accelscope.trace.data import TraceData
 
@@ -18,6 +18,8 @@ MAX_BYTES = 128 << 20
 _PICKLE = b"\x80"
 _KEYS = re.compile(rb"pg_status|pg_config|profiling_name")
 _JSON_KEYS = re.compile(rb'"(?:pg_status|pg_config)"\s*:\s*\{|"profiling_name"\s*:')
+
+run_of = own_run
 
 
 def recognises(source: Source) -> bool:

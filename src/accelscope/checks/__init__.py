@@ -1,0 +1,1 @@
+"""What is wrong with a job's communication: hangs, mismatches and bad buffers."""
