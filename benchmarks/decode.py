@@ -26,9 +26,18 @@ def opencl(folder: Path) -> Workload:
     return python("import small; small.Device().run(300_000)"), {"PYTHONPATH": str(programs)}
 
 
+def intel_npu(folder: Path) -> Workload:
+    from tests.intel_npu.standin import building
+
+    code = "from tests.intel_npu.standin.program import *; npu = Npu(); "
+    code += "Request(npu, npu.graph()).run(85_000)"
+    return python(code), building.environment(building.build(folder))
+
+
 # Each gets a folder in which to build its stand-in.
 WORKLOADS: dict[str, Callable[[Path], Workload]] = {
     "opencl": opencl,
+    "intel-npu": intel_npu,
 }
 
 

@@ -7,7 +7,7 @@ from itertools import product
 import polars as pl
 
 from accelscope.analysis.attribution import NO_LAUNCH, NO_OPERATOR
-from accelscope.analysis.per_step import KEYS, Run, by_steps, readings_of
+from accelscope.analysis.per_step import KEYS, LAYERS, Run, by_layers, by_steps, readings_of
 from accelscope.analysis.stepping import STEADY
 from accelscope.trace.data import TraceData
 
@@ -92,11 +92,13 @@ def compare(before: TraceData, after: TraceData) -> Comparison:
             return Comparison(one, other, f"the {side} has no device work")
     found = Comparison(readings[0][0], readings[1][0])
     if _shared(found) is None:
-        found.problem = "they have hardly any kernel or operator in common"
+        parts = "layer" if readings[0][0].source == LAYERS else "kernel or operator"
+        found.problem = f"they have hardly any {parts} in common"
         return found
     # Repetition may be that of layers, or a window may hold a single step: try each reading.
     for pair in product(*readings):
-        if pair[0].source == pair[1].source == "markers" or _same_unit(Comparison(*pair)):
+        are_given = pair[0].source == pair[1].source and pair[0].source in ("markers", LAYERS)
+        if are_given or _same_unit(Comparison(*pair)):
             return _clearest(Comparison(*pair), before, after)
     sources = readings[0][0].source, readings[1][0].source
     if sources.count(None) == 1:
@@ -113,7 +115,12 @@ def _clearest(found: Comparison, before: TraceData, after: TraceData) -> Compari
         return found
     if not (found.before.source and found.after.source):
         return found
-    runs = [by_steps(trace, pl.col("phase") == STEADY) for trace in (before, after)]
+    runs = [
+        by_layers(trace, steady=True)
+        if run.source == LAYERS
+        else by_steps(trace, pl.col("phase") == STEADY)
+        for trace, run in [(before, found.before), (after, found.after)]
+    ]
     steady = Comparison(runs[0], runs[1])
     steady.slow_left_out = found.before.steps + found.after.steps
     steady.slow_left_out -= sum(run.steps for run in runs if run)

@@ -8,6 +8,7 @@ import polars as pl
 from accelscope.analysis.arrays import Array, sum_by
 from accelscope.analysis.attribution import by_operator
 from accelscope.analysis.idle import by_cause, explained_gaps
+from accelscope.analysis.layers import layer_rows, run_times
 from accelscope.analysis.pace import pace
 from accelscope.analysis.selectors import IS_COPY, IS_KERNEL, IS_WORK
 from accelscope.analysis.stepping import SLOW, stepping
@@ -16,12 +17,15 @@ from accelscope.analysis.timeline import timeline
 from accelscope.analysis.windows import unrecorded_ns
 from accelscope.trace.data import TraceData
 
+LAYERS = "layers"
 KEYS = {
     "kernels": ["name"],
     "copies": ["name"],
     "operators": ["name", "shapes"],
     "idle": ["cause"],
 }
+# A run of a model is slow if it lies this many median deviations above the median.
+_SLOW_DEVIATIONS = 5
 _TOGETHER = pl.col("repetitions").fill_null(1)
 
 
@@ -37,7 +41,8 @@ class _Sample:
 class Run:
     """One side of a comparison. Its tables have the `ns` and the `count` of one step."""
 
-    # Where the steps come from: markers, repetition, or None if the whole run stands for one.
+    # Where the steps come from: markers, repetition, a model's runs (layers), or None if the
+    # whole run stands for one.
     source: str | None
     steps: int
     step_ns: float
@@ -51,7 +56,7 @@ def readings_of(trace: TraceData) -> list[Run]:
     """The run by its steps, if it has any; and unless they are marked, as a whole."""
     leader = pace(trace)
     if leader is None:
-        return []
+        return [run] if (run := by_layers(trace)) else []
     line, stepped = timeline(trace), by_steps(trace, IS_SETTLED)
     readings = [stepped] if stepped else []
     span = leader.until - int(line.work.start[line.work.rows(leader.device).start])
@@ -74,6 +79,25 @@ def by_steps(trace: TraceData, chosen: pl.Expr) -> Run | None:
     alike = (chosen.sum() > 1) & ~(chosen & (pl.col("phase") == SLOW)).any()
     with_gaps = chosen & ~(pl.col("process").is_first_distinct() & alike.over("process"))
     return _run(trace, source, times, _sample(trace, chosen), _sample(trace, with_gaps))
+
+
+def by_layers(trace: TraceData, *, steady: bool = False) -> Run | None:
+    """The average run of a model whose layers are all that the trace has. They stand as kernels."""
+    runs, time = run_times(trace), pl.col("duration_ns")
+    if steady:
+        above = time - time.median()
+        runs = runs.filter(above <= _SLOW_DEVIATIONS * above.abs().median())
+    if not runs["duration_ns"].sum():
+        return None
+    rows = layer_rows(trace).join(runs, on="run", how="semi").filter(time > 0)
+    layers = rows.group_by("name").agg(ns=time.sum() / len(runs), count=pl.len() / len(runs))
+    tables = {
+        name: pl.DataFrame(schema=dict.fromkeys(keys, str) | {"ns": float, "count": float})
+        for name, keys in KEYS.items()
+    }
+    mean, spread = runs.select(mean=time.mean(), spread=time.std()).row(0)
+    devices = sorted({device.name for device in trace.devices if device.name})
+    return Run(LAYERS, len(runs), mean, spread, devices, tables | {"kernels": layers})
 
 
 def _sample(trace: TraceData, chosen: pl.Expr) -> _Sample:

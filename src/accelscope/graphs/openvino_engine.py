@@ -54,8 +54,8 @@ class OpenVinoEngine:
         }
         self.notes = [
             "OpenVINO's counters have no start times, so there is no timeline. They are running "
-            "means in whole microseconds, from which each run's figures are worked out: a layer "
-            "under 1 us reads as not run, and a spread of a few microseconds may not show."
+            "means in whole microseconds. A layer's time in one run is worked out from them, and "
+            "may be several microseconds off. One that takes under 1 us reads as not run."
         ]
         self._lock = threading.Lock()
         self._compile()

@@ -54,7 +54,7 @@ class OpenVinoModel:
 
 def fused_into(compiled: Any) -> dict[str, str]:
     """For each operation that the compiled model says is part of another, that other."""
-    hosts = {}
+    hosts: dict[str, str] = {}
     for node in compiled.get_runtime_model().get_ordered_ops():
         facts, name = node.get_rt_info(), node.get_friendly_name()
         if "originalLayersNames" in facts:

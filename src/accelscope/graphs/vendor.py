@@ -1,21 +1,15 @@
 """Loading an engine with its telemetry off, and telling its failures in a line."""
 
-import os
 import re
-import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from typing import Any, TypeVar
 
+from accelscope.backends.telemetry import import_quietly
 from accelscope.trace.errors import AccelscopeError, GraphError
 from accelscope.wording.units import printable
 
-_QUIET = {"ORT_DISABLE_TELEMETRY": "1", "OPENVINO_TELEMETRY_OPTOUT": "1"}
-# Importing OpenVINO reports the import, and older releases have no setting against that. Without
-# this package it uses a stub.
-_REPORTER = "openvino_telemetry"
 _PLACE_IN_SOURCE = re.compile(r"Exception from \S+|Check '.*?' failed at \S+|/\S+\.(?:cc|h):\d+ ")
 _LONGEST_REASON = 400
 
@@ -23,17 +17,10 @@ Result = TypeVar("Result")
 
 
 def load(package: str) -> Any:
-    os.environ.update(_QUIET)
-    hides_reporter = _REPORTER not in sys.modules
-    if hides_reporter:
-        sys.modules[_REPORTER] = None  # type: ignore[assignment]
     try:
-        return import_module(package)
+        return import_quietly(package)
     except ImportError as error:
         raise GraphError(f"Cannot load {package}: {error}. {how_to_install(package)}") from error
-    finally:
-        if hides_reporter:
-            del sys.modules[_REPORTER]
 
 
 def how_to_install(package: str) -> str:

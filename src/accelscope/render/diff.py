@@ -9,7 +9,7 @@ import polars as pl
 
 from accelscope.analysis.attribution import NO_LAUNCH, NO_OPERATOR
 from accelscope.analysis.comparison import Comparison, compare
-from accelscope.analysis.per_step import KEYS, Run
+from accelscope.analysis.per_step import KEYS, LAYERS, Run
 from accelscope.render.output import records, stacked
 from accelscope.render.parts import listing
 from accelscope.render.report import DEFAULT_ROWS, as_html
@@ -142,6 +142,7 @@ class Diff:
                 for side in ("before", "after")
             )
             if name == "kernels":
+                title = "Layers" if before.source == LAYERS else title
                 names = pl.Series(told_apart(shown["name"].head(self._top)), dtype=pl.String)
                 shown = shown.with_columns(
                     name=names.extend_constant(None, len(shown) - len(names))

@@ -5,7 +5,6 @@ import polars as pl
 from accelscope.analysis.device_time import device_time
 from accelscope.analysis.markers import markers
 from accelscope.analysis.memory import memory, memory_at_peak
-from accelscope.analysis.ranks import ranks
 from accelscope.analysis.timeline import timeline
 from accelscope.analysis.totals import (
     calls,
@@ -106,9 +105,9 @@ def task_section(trace: TraceData, top: int) -> list[str]:
 
 
 def layer_section(trace: TraceData, top: int) -> list[str]:
-    table = layers(trace)
+    table = layers(trace).with_columns(mean_ns=pl.col("total_ns") // pl.col("count"))
     title = f"Layers: {duration(int(table['total_ns'].sum()))} in all"
-    return listing(title, [COUNT, TOTAL, *SHARE, label("name", "name")], table, top)
+    return listing(title, [COUNT, TOTAL, *SHARE, _MEAN, label("name", "name")], table, top)
 
 
 def call_section(trace: TraceData, top: int) -> list[str]:
@@ -170,9 +169,3 @@ def marker_section(trace: TraceData, top: int) -> list[str]:
     columns = [COUNT, Column("host", "host_ns", duration), Column("device", "device_ns", duration)]
     columns += [Column("launched", "launched"), label("name", "name")]
     return listing("Markers", columns, table.with_columns(name=named), top)
-
-
-def rank_section(trace: TraceData, top: int) -> list[str]:
-    table = ranks(trace).filter(pl.col("delay_ns") > 0)
-    columns = [Column("rank", "rank"), Column("kept the others waiting", "delay_ns", duration)]
-    return listing("Ranks that come last to collectives", columns, table, top)
