@@ -28,9 +28,12 @@ def compare(folder: Path) -> None:
     subprocess.run(["cc", "-O2", "-shared", "-fPIC", source, "-o", floor, "-ldl"], check=True)
     program = [sys.executable, PROGRAMS / "gpt.py", result]
     record = [sys.executable, "-m", "accelscope", "record", "--force", "-o", folder / "run.parquet"]
+    floor_on = {"CUDA_INJECTION64_PATH": str(floor)}
     ways = {
         "bare": (program, {}),
-        "floor": (program, {"CUDA_INJECTION64_PATH": str(floor)}),
+        "floor": (program, floor_on),
+        "floor, activities off": (program, floor_on | {"FLOOR_WITH_ACTIVITIES_OFF": "1"}),
+        "between windows": ([*record, "--delay", "1h", "--", *program], {}),
         "accelscope": ([*record, "--", *program], {}),
         "Proton": ([*program, folder / "proton"], {}),
     }
@@ -51,6 +54,8 @@ def compare(folder: Path) -> None:
         show(f"{way}: the loop", loop[way], "s")
         show(f"{way}: added in all", added[way], "s")
     show("the loop, against the floor's", loop["accelscope"] / loop["floor"], "x", at_most=1.05)
+    paused = loop["between windows"] / loop["floor, activities off"]
+    show("the loop between windows, against its floor's", paused, "x", at_most=1.02)
     show("added time, against Proton's", added["accelscope"] / added["Proton"], "x", at_most=0.5)
     show("added to the program", memory["accelscope"] - memory["bare"], "MB", at_most=64)
 

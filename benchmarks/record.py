@@ -13,6 +13,7 @@ from pathlib import Path
 
 import polars as pl
 
+from accelscope.backends.registry import BUILT_IN
 from benchmarks.measure import ACCELSCOPE, best, run, show
 
 LAUNCHES = [sys.executable, Path(__file__).with_name("programs") / "launches.py"]
@@ -54,6 +55,32 @@ def launch_cost(record, folder):
     show("memory that the program gains", peaks["accelscope"] - peaks["bare"], "MB", 64)
 
 
+def between_windows(record):
+    ways = {
+        "bare": [*LAUNCHES, 4000],
+        "the floor (a profiling queue)": [*LAUNCHES, 4000, "profiling"],
+        "between windows": [*record[:-1], "--delay", "1h", "--", *LAUNCHES, 4000],
+    }
+    runs = [
+        [json.loads(output_of(*way))["launch_us"] for way in ways.values()] for _ in range(ROUNDS)
+    ]
+    fastest = list(map(min, zip(*runs, strict=True)))
+    for name, launch_us in zip(ways, fastest, strict=True):
+        show(f"a launch, {name}", launch_us, "us")
+    show("between windows, over the floor", fastest[2] / fastest[1], "x", 1.02)
+
+
+def unused_backends(record):
+    """Each in both processes: ours, which sets it up, and the program's, which may load it."""
+
+    def seconds(name):
+        return best([*record[:-1], "--backends", name, "--", "true"], 9).seconds
+
+    least = seconds("nvtx")
+    for name in BUILT_IN:
+        show(f"start-up that an unused {name} adds", (seconds(name) - least) * 1e3, "ms", 10)
+
+
 def time_to_report(record):
     delays = []
     for _ in range(5):
@@ -82,6 +109,8 @@ def main():
         parts = {
             "start": lambda: show("record -- true", best([*record, "true"], 9).seconds, "s", 0.5),
             "launch": lambda: launch_cost(record, folder),
+            "windows": lambda: between_windows(record),
+            "unused": lambda: unused_backends(record),
             "report": lambda: time_to_report(record),
             "memory": lambda: memory(record, trace),
         }

@@ -17,6 +17,7 @@ int InitializeInjection(void) {
     if (!cupti && !(cupti = dlopen("libcupti.so.12", RTLD_LAZY | RTLD_NOLOAD))) abort();
     int (*set_buffers)(void *, void *) = dlsym(cupti, "cuptiActivityRegisterCallbacks");
     int (*enable)(int) = dlsym(cupti, "cuptiActivityEnable");
-    if (set_buffers(lend, discard) || enable(10) || enable(1) || enable(2)) abort();
+    if (set_buffers(lend, discard)) abort();
+    if (!getenv("FLOOR_WITH_ACTIVITIES_OFF") && (enable(10) || enable(1) || enable(2))) abort();
     return 1;
 }

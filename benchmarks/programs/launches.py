@@ -10,9 +10,9 @@ import pyopencl as cl
 BATCH = 100
 
 
-def main(batches: int) -> None:
+def main(batches: int, profiling: bool) -> None:
     context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
-    queue = cl.CommandQueue(context)
+    queue = cl.CommandQueue(context, None, cl.command_queue_properties.PROFILING_ENABLE * profiling)
     source = "__kernel void tiny(__global int *x) { x[0] += 1; }"
     kernel = cl.Kernel(cl.Program(context, source).build(), "tiny")
     buffer = cl.Buffer(context, cl.mem_flags.READ_WRITE, 4)
@@ -29,4 +29,4 @@ def main(batches: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]))
+    main(int(sys.argv[1]), "profiling" in sys.argv)

@@ -1,6 +1,5 @@
 """What the devices have just been doing, from events as they arrive."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import polars as pl

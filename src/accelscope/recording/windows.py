@@ -66,7 +66,7 @@ def _paired(times: Iterable[int], now: int) -> list[Stretch]:
 
 def _in_words(windows: Sequence[Window], header: Header, *, is_cut: bool) -> str:
     if not windows:
-        return NEVER_OPENED + _NO_SUCH_STEPS * (header.end_step > 0)
+        return NEVER_OPENED + (_NO_SUCH_STEPS if header.end_step else "")
     if is_cut:
         return f"Only the last {duration(header.last_ns)} of the run were kept."
     count = sum(window.rank == windows[0].rank for window in windows)

@@ -1,8 +1,9 @@
 """What `doctor` prints."""
 
 import platform
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any, Self
 
@@ -17,9 +18,19 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
+class SelfTest:
+    passed: bool
+    summary: str
+
+    def __str__(self) -> str:
+        return f"{'passed' if self.passed else 'FAILED'}: {self.summary}"
+
+
+@dataclass(frozen=True)
 class Checkup:
     versions: dict[str, str | None]
     statuses: dict[str, Status]
+    self_tests: dict[str, SelfTest] = field(default_factory=dict)
 
     @classmethod
     def of_this_machine(cls) -> Self:
@@ -35,9 +46,14 @@ class Checkup:
         with ThreadPoolExecutor() as pool:
             return cls(versions, dict(zip(names, pool.map(status_of, names), strict=True)))
 
+    def tested(self, test: Callable[[str], SelfTest | None]) -> Self:
+        results = ((name, test(name)) for name, it in self.statuses.items() if it.reason is None)
+        return replace(self, self_tests={name: result for name, result in results if result})
+
     def to_dict(self) -> dict[str, Any]:
         backends = [
             {"name": name, "usable": status.reason is None, **asdict(status)}
+            | {"self_test": asdict(test) if (test := self.self_tests.get(name)) else None}
             for name, status in self.statuses.items()
         ]
         return {**self.versions, "backends": backends}
@@ -46,15 +62,20 @@ class Checkup:
         import polars as pl
 
         rows = self.to_dict()["backends"]
-        return pl.DataFrame([row | {"devices": "; ".join(row["devices"])} for row in rows])
+        for row in rows:
+            row["devices"] = "; ".join(row["devices"])
+            row["self_test"] = str(self.self_tests.get(row["name"], ""))
+        return pl.DataFrame(rows)
 
     def to_text(self) -> str:
         title = "accelscope {version} (commit {commit}), Python {python}, Polars {polars}, {system}"
         lines = [title.format_map({key: it or "unknown" for key, it in self.versions.items()})]
         for name, status in self.statuses.items():
             verdict = "usable" if status.reason is None else f"not usable: {status.reason}"
-            lines += ["", *paragraph(verdict, f"{name:<9} ")]
+            lines += ["", *paragraph(verdict, f"{name:<11} ")]
             details = [("version", status.version), ("library", status.library)]
-            for label, text in details + [("device", device) for device in status.devices]:
-                lines += paragraph(text, f"  {label:<8}") if text else []
+            details += [("device", device) for device in status.devices]
+            details.append(("self-test", str(self.self_tests.get(name, ""))))
+            for label, text in details:
+                lines += paragraph(text, f"  {label:<10}") if text else []
         return "\n".join(lines)

@@ -154,7 +154,7 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t launched, cudaStream_t stream) {
 static int run(const char *name, const unsigned shape[6], unsigned shared, void *stream, void **arguments) {
     if (shape[3] * shape[4] * shape[5] > 1024) return CUDA_ERROR_INVALID_VALUE;
     kernel_record kernel = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, .registersPerThread = 32,
-           .end = *(uint64_t *)*arguments, .deviceId = current, .contextId = current + 1, .streamId = STREAM(stream),
+           .end = arguments ? *(uint64_t *)*arguments : 1000, .deviceId = current, .contextId = current + 1, .streamId = STREAM(stream),
            .gridX = shape[0], shape[1], shape[2], shape[3], shape[4], shape[5], .staticSharedMemory = 16,
            .dynamicSharedMemory = shared, .name = name};
     capturing ? add_node(capturing, kernel, NULL) : execute(kernel);
@@ -220,6 +220,14 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image) {
     if (image) call_back(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED, &(CUpti_ResourceData){CONTEXT, {}, &loaded});
     return leave(own, NULL, image ? CUDA_SUCCESS : CUDA_ERROR_INVALID_IMAGE);
 }
+
+CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
+    return *function = (CUfunction)strdup(name), CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) { return *context = CONTEXT, CUDA_SUCCESS; }
+CUresult cuCtxSetCurrent(CUcontext context) { return CUDA_SUCCESS; }
+CUresult cuCtxSynchronize(void) { return (CUresult)cudaDeviceSynchronize(); }
 
 CUresult cuDriverGetVersion(int *version) {
     *version = getenv("STANDIN_DRIVER") ? atoi(getenv("STANDIN_DRIVER")) : 13000;

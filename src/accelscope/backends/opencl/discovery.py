@@ -26,6 +26,14 @@ def status() -> Status:
     return max(map(_ask, loaders), key=lambda each: (each.reason is None, len(each.devices)))
 
 
+def devices_of(loader: ctypes.CDLL) -> list[ctypes.c_void_p]:
+    return [
+        device
+        for platform in _handles(loader.clGetPlatformIDs)
+        for device in _handles(loader.clGetDeviceIDs, platform, ctypes.c_uint64(ALL_DEVICES))
+    ]
+
+
 def driver_is_loaded() -> bool:
     """Whether a loader has started: it reads its layers once, as it loads the drivers."""
     entry_points = ("clIcdGetPlatformIDsKHR", "clGetExtensionFunctionAddress")
@@ -56,11 +64,7 @@ def _defines(path: Path, symbols: tuple[str, ...]) -> bool:
 def _ask(path: Path) -> Status:
     loader = ctypes.CDLL(str(path))
     platforms = _handles(loader.clGetPlatformIDs)
-    devices = [
-        _text(loader.clGetDeviceInfo, device, DEVICE_NAME)
-        for platform in platforms
-        for device in _handles(loader.clGetDeviceIDs, platform, ctypes.c_uint64(ALL_DEVICES))
-    ]
+    devices = [_text(loader.clGetDeviceInfo, each, DEVICE_NAME) for each in devices_of(loader)]
     versions = (_text(loader.clGetPlatformInfo, each, PLATFORM_VERSION) for each in platforms)
     reason = None
     if not devices:
