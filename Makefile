@@ -7,13 +7,18 @@ demo: build
 	$(BIN)/accelscope demo
 
 test: build .venv/test
-	$(BIN)/pytest
+	$(BIN)/pytest -n auto --dist worksteal
 
 lint: build .venv/lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+ifneq ($(shell command -v npm),)
+	npm exec --yes --package typescript@7 -- tsc
+else
+	@echo "The page's types were not checked: that needs Node's npm."
+endif
 
 # These use $(PYTHON) as it is, with its PyTorch, Triton, CuPy and JAX, and put accelscope beside it.
 # Without a network, WHEELS names a folder that `make gpu-wheels WHEELS=...` has filled elsewhere.
