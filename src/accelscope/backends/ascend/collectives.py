@@ -8,7 +8,6 @@ from accelscope.trace.schema import COLUMNS, KIND
 
 # hcom_allReduce__586_3_1 is the operation, the end of its group's hash and its number in the group.
 _COLLECTIVE_NAME = r"^(?<type>hcom_\w+?_?)_(?<group>\d+)_(?<sequence>\d+)(?:_\d+)?$"
-_COUNTED_PER_RANK = ["all_gather", "reduce_scatter", "all_to_all", "scatter", "gather"]
 
 
 def with_absent(rows: pl.DataFrame, *columns: str) -> pl.DataFrame:
@@ -24,7 +23,7 @@ def collectives(rows: pl.DataFrame) -> pl.DataFrame:
     named = name.str.extract_groups(_COLLECTIVE_NAME).struct
     operation = name.str.to_lowercase().str.extract(f"({'|'.join(words.OPERATIONS)})")
     rows = rows.with_columns(collective=operation.replace(words.OPERATIONS).fill_null("unknown"))
-    per_rank = pl.col("collective").is_in(_COUNTED_PER_RANK)
+    per_rank = pl.col("collective").is_in(words.COUNTED_PER_RANK)
     ranks = pl.when(per_rank).then("group_size").otherwise(1)
     elements = pl.when(pl.col("elements") >= 0).then(pl.col("elements") * ranks)
     element_type = pl.col("element_type").cast(pl.String)

@@ -47,6 +47,8 @@ OPERATIONS = {
         for name in ["broadcast", "reduce", "scatter", "gather", "barrier", "send", "recv"]
     },
 }
+# HCCL counts the elements of these for one member.
+COUNTED_PER_RANK = ["all_gather", "reduce_scatter", "all_to_all", "scatter", "gather"]
 
 ELEMENT_BYTES = {
     **dict.fromkeys(["INT8", "UINT8", "HIF8", "FP8E4M3", "FP8E5M2", "FP8E8M0"], 1),
@@ -55,6 +57,17 @@ ELEMENT_BYTES = {
     **dict.fromkeys(["INT64", "UINT64", "FP64"], 8),
     "INT128": 16,
 }
+
+# By MSPTI's numbers.
+ELEMENT_TYPES = {
+    **dict(enumerate(["INT8", "INT16", "INT32", "FP16", "FP32", "INT64", "UINT64", "UINT8"])),
+    **dict(enumerate(["UINT16", "UINT32", "FP64", "BFP16", "INT128"], 8)),
+    **dict(enumerate(["HIF8", "FP8E4M3", "FP8E5M2", "FP8E8M0"], 14)),
+}
+
+
+def kind_of_kernel(name: str) -> Kind:
+    return Kind.COLLECTIVE if name.endswith(_COMMUNICATION_KERNELS) else kernel_kind(name)
 
 
 def task_kind(name: str, unit: str) -> Kind:

@@ -2,9 +2,10 @@
 
 import polars as pl
 
+from accelscope.backends.ascend.collectives import with_absent
 from accelscope.backends.ascend.words import BACKEND
 from accelscope.readers.ascend.absorbing import with_details
-from accelscope.readers.ascend.rows import with_absent, word
+from accelscope.readers.ascend.rows import word
 from accelscope.readers.ascend.run import Run, joined_near
 from accelscope.readers.columns import count_gaps
 from accelscope.trace.data import TraceData
