@@ -1,12 +1,12 @@
 """Opening traces from Python."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
-from accelscope.analysis.steps import step_windows
+from accelscope.analysis.view import View
 from accelscope.api import Trace
-from accelscope.readers.cuts import Cut, Numbers, Stretch
-from accelscope.readers.cutting import apply_cut
+from accelscope.readers.cuts import Numbers, Stretch
 from accelscope.readers.opening import open_traces
 from accelscope.readers.protocol import Wanted
 
@@ -16,6 +16,7 @@ def load(
     time: Stretch | None = None,
     step: Numbers | None = None,
     rank: Numbers | None = None,
+    communication: str | Iterable[str] | None = None,
     args: bool = True,
     progress: bool = False,
 ) -> Trace:
@@ -23,8 +24,9 @@ def load(
 
     `time` is "10ms:2s", or a pair of nanoseconds, from the first event. `step` and `rank` are a
     number, several, or text such as "0,2-3". Without `args`, reading is faster and that column may
-    be empty. `progress` draws a bar on stderr if reading takes a while.
+    be empty. `progress` draws a bar on stderr if reading takes a while. Kernels whose names
+    have a regular expression of `communication` in them count as collectives.
     """
-    cut = Cut.parse(time, step, rank)
+    view = View.parse(time, step, rank, communication)
     whole = open_traces([Path(path) for path in paths], Wanted(args=args), progress=progress)
-    return Trace.of(apply_cut(whole, cut, step_windows))
+    return Trace.of(view.of(whole))

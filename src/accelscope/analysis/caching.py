@@ -5,16 +5,16 @@ from functools import wraps
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
-from accelscope.trace.data import TraceData
-
+# A trace, or the digest of a job.
+Data = TypeVar("Data")
 Result = TypeVar("Result")
 
 
-def once_per_trace(analysis: Callable[[TraceData], Result]) -> Callable[[TraceData], Result]:
-    results: WeakKeyDictionary[TraceData, Result] = WeakKeyDictionary()
+def once_per_trace(analysis: Callable[[Data], Result]) -> Callable[[Data], Result]:
+    results: WeakKeyDictionary[Data, Result] = WeakKeyDictionary()
 
     @wraps(analysis)
-    def remembering(trace: TraceData) -> Result:
+    def remembering(trace: Data) -> Result:
         if trace not in results:
             results[trace] = analysis(trace)
         return results[trace]

@@ -26,22 +26,25 @@ class Pace:
     duration_ns: int
 
 
-@once_per_trace
-def pace(trace: TraceData) -> Pace | None:
+def pacing_row(devices: pl.DataFrame) -> int:
     """Of devices that communicate, the one that waits least. Else the one that runs longest."""
-    line = timeline(trace)
-    numbers = [device for device, _ in line.busy_devices()]
-    if not numbers:
-        return None
     busy = pl.col("span_ns") - pl.col("idle_ns")
     communication = pl.col("communication_ns")
-    device = (
-        device_time(trace)
-        .with_columns(row=pl.Series(numbers))
+    return int(
+        devices.with_row_index("row")
         # A device that is barely used says little of the run, unless the others wait for it.
         .filter((busy * 4 >= busy.max()) | (communication > 0))
         .sort(communication == 0, communication, -pl.col("span_ns"), "row")["row"][0]
     )
+
+
+@once_per_trace
+def pace(trace: TraceData) -> Pace | None:
+    line = timeline(trace)
+    numbers = [device for device, _ in line.busy_devices()]
+    if not numbers:
+        return None
+    device = numbers[pacing_row(device_time(trace))]
     users = line.totals.filter(IS_WORK, device_row=device).group_by("process")
     process = users.agg(pl.col("total_ns").sum()).sort("total_ns", "process")["process"][-1]
     steps = stepping(trace).table.with_row_index("row").filter(process=process)

@@ -1,39 +1,40 @@
-"""Which ranks keep the others waiting."""
+"""The tables about ranks, and one clock for them, for a trace that holds them all."""
 
-import numpy as np
+from collections.abc import Callable
+from copy import deepcopy
+
 import polars as pl
 
-from accelscope.analysis.caching import once_per_trace
-from accelscope.analysis.places import alike
-from accelscope.analysis.selectors import IS_COMMUNICATION
-from accelscope.analysis.timeline import timeline
+from accelscope.analysis.job import tables
+from accelscope.analysis.job.clocks import clocks, on_one_clock
+from accelscope.analysis.job.digest import Job, job_of, ranks_of
 from accelscope.trace.data import TraceData
+from accelscope.trace.metadata import Clock
 
 
-@once_per_trace
-def ranks(trace: TraceData) -> pl.DataFrame:
-    """How long each rank kept the others waiting at collectives, largest first.
+def _of_trace(table: Callable[[Job], pl.DataFrame]) -> Callable[[TraceData], pl.DataFrame]:
+    return lambda trace: table(job_of(trace))
 
-    The nth collective of one name is taken to be the same on every rank. All leave it together, so
-    the one that spent least time in it came last; that holds whatever the ranks' clocks say.
-    """
-    line = timeline(trace)
-    everyone = line.sites.select(pl.col("rank").drop_nulls().unique())
-    chosen = line.flags(IS_COMMUNICATION & pl.col("rank").is_not_null())
-    rows = np.flatnonzero(chosen[line.work.site] if len(everyone) > 1 else [])
-    duration = pl.col("duration")
-    evenly = pl.len() == (pl.col("turn").max() + 1) * pl.col("rank").n_unique()
-    delays = (
-        line.describe(line.work.site[rows], "rank", alike("name", "group").alias("name"))
-        .with_columns(start=line.work.start[rows], duration=line.work.durations(rows))
-        .sort("start")
-        .with_columns(turn=pl.int_range(pl.len()).over("rank", "name"))
-        # Where ranks saw different numbers of a collective, their order does not pair them.
-        .filter(evenly.over("name"))
-        .group_by("name", "turn")
-        .agg(pl.col("rank").get(duration.arg_min()), delay_ns=duration.max() - duration.min())
-        .group_by("rank")
-        .agg(pl.col("delay_ns").sum())
-    )
-    table = everyone.join(delays, on="rank", how="left").fill_null(0)
-    return table.sort("delay_ns", "rank", descending=[True, False])
+
+TABLES = {name: _of_trace(table) for name, table in tables.TABLES.items()}
+
+
+def aligned(trace: TraceData) -> TraceData:
+    """With each rank's starts moved onto its reference's clock. Durations stay."""
+    if len(ranks_of(trace)) < 2:
+        return trace
+    moves = clocks(job_of(trace)).filter(pl.any_horizontal(pl.col("offset_ns", "drift_ppm") != 0))
+    if moves.is_empty():
+        return trace
+    metadata = deepcopy(trace.metadata)
+    metadata.clocks += [
+        Clock(f"rank {row['rank']}", -row["offset_ns"], row["uncertainty_ns"], -row["drift_ppm"])
+        for row in moves.to_dicts()
+    ]
+    own = {row["rank"]: row["offset_ns"] for row in moves.to_dicts()}
+    for window in metadata.windows:
+        window.start_ns -= own.get(window.rank, 0)
+        window.end_ns -= own.get(window.rank, 0)
+    lines = moves.lazy().select("rank", "since_ns", "offset_ns", "drift_ppm")
+    events = trace.source.join(lines, on="rank", how="left").with_columns(on_one_clock("start_ns"))
+    return TraceData(events.drop("since_ns", "offset_ns", "drift_ppm"), metadata, trace)

@@ -38,7 +38,7 @@ TABLES: dict[str, Callable[[TraceData], pl.DataFrame]] = {
     "memory": memory.memory,
     "memory_over_time": memory.memory_over_time,
     "memory_at_peak": memory.memory_at_peak,
-    "ranks": ranks.ranks,
+    **ranks.TABLES,
     "steps": steps.steps,
     "step_summary": steps.step_summary,
     "idle": idle.idle,

@@ -2,7 +2,7 @@
 
 import re
 
-from accelscope.trace.kinds import Kind, Role
+from accelscope.trace.kinds import Kind, Operation, Role
 
 # The CUDA runtime and driver, and the runtimes that copy their naming. The first match counts.
 _CALL_ROLES = [
@@ -54,11 +54,43 @@ _COMMUNICATION = re.compile(
     r"(?:^|::| )(?:[nr]ccl|cncl|hccl|hcom_|msccl|(?:one|x)ccl|ccl::|(?:nv|roc)shmem)"
     r"|\b(?:deep_ep|pplx_kernels|mori|quickreduce)::(?!layout)"
     r"|all_?reduce|all_?gather|reduce_?scatter|all_?to_?all|cross_device_reduce"
-    r"|moe_?a2a_?(?:dispatch|combine)",
+    r"|moe_?a2a_?(?:dispatch|combine)|moe_?distribute_?(?:dispatch|combine)",
     re.IGNORECASE,
 )
 # Template and function arguments, which may name anything.
 _ARGUMENTS = re.compile(r"<.*|\((?!anonymous namespace\)).*", re.DOTALL)
+# In kernels' names and in frameworks' words, such as _allgather_base. The first match counts.
+OPERATION_NAMES = {
+    "(?i)barrier": Operation.BARRIER,
+    "(?i)all_?reduce|cross_device_reduce": Operation.ALL_REDUCE,
+    "(?i)all_?gather": Operation.ALL_GATHER,
+    "(?i)reduce_?scatter": Operation.REDUCE_SCATTER,
+    "(?i)all_?to_?allv": Operation.ALL_TO_ALL_V,
+    "(?i)all_?to_?all": Operation.ALL_TO_ALL,
+    "(?i)broadcast": Operation.BROADCAST,
+    "(?i)send_?recv": Operation.SEND_RECV,
+    "^_?reduce|Kernel_Reduce_": Operation.REDUCE,
+    "^gather": Operation.GATHER,
+    "^scatter": Operation.SCATTER,
+    "^send": Operation.SEND,
+    "^recv": Operation.RECV,
+}
+# The range that torch.distributed opens around an operation, as in nccl:all_reduce.
+_TORCH_RANGE = re.compile(r"(?:[nrhx]ccl|cncl|gloo|mpi|ucc):(\w+)")
+
+
+def operation_named(name: str) -> Operation | None:
+    return next((each for words, each in OPERATION_NAMES.items() if re.search(words, name)), None)
+
+
+def kernel_operation(name: str) -> Operation | None:
+    """Of a kernel that communicates."""
+    return operation_named(_ARGUMENTS.sub("", name, count=1))
+
+
+def range_operation(name: str) -> Operation | None:
+    match = _TORCH_RANGE.match(name)
+    return operation_named(match[1]) if match else None
 
 
 def call_role(name: str) -> Role | None:

@@ -12,7 +12,7 @@ import polars as pl
 Shape = list[int]
 
 _PRECISIONS = {"double": "fp64", "float": "fp32", "c10::Half": "fp16", "c10::BFloat16": "fp16"}
-_ELEMENT_BYTES = {
+ELEMENT_BYTES = {
     **dict.fromkeys(["double", "long", "long int"], 8),
     **dict.fromkeys(["float", "int"], 4),
     **dict.fromkeys(["c10::Half", "c10::BFloat16", "short", "short int"], 2),
@@ -87,7 +87,7 @@ def _attention(causal_at: int, backward: bool = False) -> Callable[[_Inputs], Co
 
 def _tensors(inputs: _Inputs) -> list[tuple[Shape, int]]:
     pairs = zip(inputs.shapes, inputs.dtypes, strict=True)
-    return [(shape, _ELEMENT_BYTES[dtype]) for shape, dtype in pairs if shape]
+    return [(shape, ELEMENT_BYTES[dtype]) for shape, dtype in pairs if shape]
 
 
 def _touching_each_once(inputs: _Inputs) -> Cost:

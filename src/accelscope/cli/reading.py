@@ -8,6 +8,7 @@ import typer
 
 if TYPE_CHECKING:
     from accelscope.api import Trace
+    from accelscope.trace.data import TraceData
 
 _PANEL = "Cuts"
 
@@ -34,6 +35,10 @@ RankCut = Annotated[
         "--rank", metavar="N", help="Only these ranks: 0 or 0,2-3.", rich_help_panel=_PANEL
     ),
 ]
+Communication = Annotated[
+    list[str] | None,
+    typer.Option(metavar="PATTERN", help="Count kernels with this in their names as collectives."),
+]
 Scheduler = Annotated[
     str | None,
     typer.Option(metavar="ADDRESS", help="Read the ranks' files on this Dask cluster."),
@@ -47,14 +52,26 @@ def open_trace(
     rank: list[str] | None = None,
     *,
     args: bool = False,
+    communication: list[str] | None = None,
 ) -> "Trace":
     from accelscope.loading import load
 
-    steps, ranks = (",".join(words) if words else None for words in (step, rank))
-    return load(*paths, time=time, step=steps, rank=ranks, args=args, progress=True)
+    return load(
+        *paths,
+        time=time,
+        step=joined(step),
+        rank=joined(rank),
+        communication=communication,
+        args=args,
+        progress=True,
+    )
 
 
-def show_health(trace: "Trace") -> None:
+def joined(words: list[str] | None) -> str | None:
+    return ",".join(words) if words else None
+
+
+def show_health(trace: "TraceData") -> None:
     """On stderr, for verbs whose result has no place for it."""
     from accelscope.trace.health import MEANINGS
     from accelscope.wording.units import printable

@@ -5,10 +5,11 @@ from dataclasses import asdict, dataclass, replace
 import polars as pl
 
 from accelscope.analysis.caching import once_per_trace
+from accelscope.analysis.job.digest import Job, job_of, ranks_of
 from accelscope.analysis.pace import pace
 from accelscope.findings.focus import LEAST_SHARE
 from accelscope.findings.protocol import Finding, MissingEvidence, Rule
-from accelscope.findings.rules import BUILT_IN
+from accelscope.findings.rules import BUILT_IN, straggler
 from accelscope.plugins import load_plugins, skip_plugin
 from accelscope.trace.data import TraceData
 
@@ -43,7 +44,19 @@ def verdict(trace: TraceData) -> Verdict:
             if finding.at_stake_ns >= LEAST_SHARE * run_ns
         ]
     result.findings.sort(key=lambda finding: -finding.at_stake_ns)
-    return result
+    return with_stragglers(result, job_of(trace)) if len(ranks_of(trace)) > 1 else result
+
+
+def with_stragglers(of_some: Verdict, job: Job) -> Verdict:
+    """The verdict on some of a job's ranks, with that on all of them together."""
+    silent = {rule: lack for rule, lack in of_some.silent.items() if rule != straggler.name}
+    found = []
+    try:
+        found += straggler.find(job)
+    except MissingEvidence as lack:
+        silent[straggler.name] = str(lack)
+    found += [finding for finding in of_some.findings if finding.rule != straggler.name]
+    return Verdict(sorted(found, key=lambda finding: -finding.at_stake_ns), silent)
 
 
 def _apply(rule: Rule, trace: TraceData, result: Verdict) -> None:
@@ -55,14 +68,14 @@ def _apply(rule: Rule, trace: TraceData, result: Verdict) -> None:
     if found:
         # Through the table's types, so that a plugin's mistake shows here, under its name.
         result.findings += [
-            Finding(**row) for row in _table(found).drop_nulls("at_stake_ns").to_dicts()
+            Finding(**row) for row in finding_table(found).drop_nulls("at_stake_ns").to_dicts()
         ]
 
 
-def _table(found: list[Finding]) -> pl.DataFrame:
+def finding_table(found: list[Finding]) -> pl.DataFrame:
     return pl.DataFrame([asdict(finding) for finding in found], _SCHEMA)
 
 
 def findings(trace: TraceData) -> pl.DataFrame:
     """What to change, largest time at stake first."""
-    return _table(verdict(trace).findings)
+    return finding_table(verdict(trace).findings)

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import polars as pl
 
-from accelscope.backends.classify import call_role, kernel_kind
+from accelscope.backends.classify import call_role, kernel_kind, kernel_operation
 from accelscope.backends.demangle import demangle
 from accelscope.readers.columns import args_json, count_gaps, per_name
 from accelscope.readers.protocol import Wanted
@@ -56,7 +56,11 @@ def span(start: pl.Expr, end: pl.Expr, base_ns: int = 0) -> dict[str, pl.Expr]:
 
 def kernel_columns(symbols: pl.Series) -> dict[str, pl.Series]:
     names = per_name(symbols, _kernel_name, LABEL)
-    return {"name": names, "kind": per_name(names, _kernel_kind, KIND).fill_null(Kind.KERNEL.value)}
+    kinds = per_name(names, _kernel_kind, KIND).fill_null(Kind.KERNEL.value)
+    columns = {"name": names, "kind": kinds}
+    if (communicates := kinds == Kind.COLLECTIVE.value).any():
+        columns["collective"] = per_name(names.set(~communicates, None), kernel_operation, LABEL)
+    return columns
 
 
 _kernel_kind = lru_cache(_NAMES_REMEMBERED)(kernel_kind)

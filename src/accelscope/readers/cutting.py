@@ -39,12 +39,12 @@ def apply_cut(
         events = events.filter(pl.col("rank").fill_null(0).is_in(ranks))
         metadata.devices = [device for device in metadata.devices if (device.rank or 0) in ranks]
         metadata.tracks = [t for t in metadata.tracks if t.rank is None or t.rank in ranks]
-        metadata.note(f"{CUT_NOTE} rank {spelled(ranks)}.")
+        metadata.note(cut_note("rank", spelled(ranks)))
     if cut.steps is not None:
         windows = step_windows(TraceData(events, metadata))
         steps = _chosen(windows.lazy(), pl.col("step"), cut.steps, "step")
         events = _in_steps(events, windows, steps)
-        metadata.note(f"{CUT_NOTE} step {spelled(steps)}.")
+        metadata.note(cut_note("step", spelled(steps)))
     if cut.time_ns is not None:
         events = _in_stretch(events, whole, *cut.time_ns)
         start, end = cut.time_ns
@@ -53,10 +53,18 @@ def apply_cut(
     return TraceData(events.select(name for name in columns if name in present), metadata, trace)
 
 
+def cut_note(noun: str, numbers: str) -> str:
+    return f"{CUT_NOTE} {noun} {numbers}."
+
+
 def _chosen(
     frame: pl.LazyFrame, number: pl.Expr, ranges: tuple[range, ...], noun: str
 ) -> list[int]:
     held: list[int] = frame.select(number.unique().sort()).collect().to_series().to_list()
+    return chosen_among(held, ranges, noun)
+
+
+def chosen_among(held: list[int], ranges: tuple[range, ...], noun: str) -> list[int]:
     if not held:
         raise AccelscopeError(f"The trace has no {noun}s. Cut it by time.")
     for asked in ranges:

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -32,6 +33,16 @@ class Found:
             if not in_folder:
                 raise TraceError(f"Cannot read {path}: {error.strerror or error}.") from error
             self.unreadable.append(path)
+
+    @contextmanager
+    def naming_pipes(self) -> Iterator[None]:
+        """Errors speak of each pipe, and not of its copy."""
+        try:
+            yield
+        except TraceError as error:
+            for copy, pipe in self.pipe_names.items():
+                error.args = (str(error).replace(copy, pipe),)
+            raise
 
     def _add(self, path: Path, in_folder: bool) -> None:
         real = Path(os.path.realpath(path))

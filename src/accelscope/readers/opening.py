@@ -22,12 +22,8 @@ def open_traces(paths: Sequence[Path], wanted: Wanted, *, progress: bool = False
     if not paths:
         raise TraceError("Name a trace: a file, or a folder of them.")
     found = find(paths)
-    try:
+    with found.naming_pipes():
         return open_surveyed(paths, Survey(found), wanted, progress)
-    except TraceError as error:
-        for copy, pipe in found.pipe_names.items():
-            error.args = (str(error).replace(copy, pipe),)
-        raise
 
 
 def open_surveyed(

@@ -2,8 +2,9 @@
 
 import polars as pl
 
+from accelscope.backends.classify import range_operation
 from accelscope.backends.frameworks import TORCH_ROLES
-from accelscope.readers.columns import first_of
+from accelscope.readers.columns import first_of, per_name
 from accelscope.trace.kinds import Kind, Role
 from accelscope.trace.schema import KIND, LABEL, ROLE
 
@@ -53,7 +54,13 @@ def _without_torch_suffixes(text: pl.Series) -> pl.DataFrame:
 def _meanings(names: pl.Series) -> pl.DataFrame:
     name = pl.col("name").cast(pl.String)
     role = first_of(*((name.str.contains(pattern), role) for pattern, role in _ROLES.items()))
-    return names.to_frame().with_columns(
+    table = names.to_frame()
+    operations = per_name(
+        table.filter(name.str.contains(r"^\w+:\w"))["name"], range_operation, LABEL
+    )
+    if operations.count():
+        table = table.with_columns(collective=per_name(names, range_operation, LABEL))
+    return table.with_columns(
         qualified=name.str.contains(_OPERATOR),
         role=role.cast(ROLE),
         step=pl.when(name.str.contains(_STEP)).then(name).str.extract("([0-9]+)$").cast(pl.Int64),

@@ -66,7 +66,8 @@ class RankFiles:
         # One bad file among several that were named is passed over, as it would be in a folder.
         for source in found.sources if len(found.sources) > 1 else ():
             source.in_folder = True
-        self._survey = Survey(found)
+        with found.naming_pipes():
+            self._survey = Survey(found)
         place = {source: number for number, source in enumerate(found.sources)}
         runs = sorted((sources for _, sources in self._survey.runs), key=lambda run: place[run[0]])
         self._runs = {tuple(source.path.absolute() for source in run): run for run in runs}
@@ -77,7 +78,8 @@ class RankFiles:
         return len(self._runs) > 1
 
     def as_one(self, progress: bool) -> TraceData:
-        return open_surveyed(self._paths, self._survey, Wanted(args=False), progress)
+        with self._survey.found.naming_pipes():
+            return open_surveyed(self._paths, self._survey, Wanted(args=False), progress)
 
     @contextmanager
     def pool(self, scheduler: str | None, progress: bool, spawn: bool) -> Iterator[Pool]:

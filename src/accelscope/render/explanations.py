@@ -16,6 +16,7 @@ from accelscope.analysis.stepping import PARTIAL, SLOW, WARM_UP
 from accelscope.analysis.steps import step_summary, steps
 from accelscope.analysis.timeline import timeline
 from accelscope.analysis.totals import largest_first, share
+from accelscope.findings.protocol import Finding
 from accelscope.findings.ranking import verdict
 from accelscope.findings.remarks import remarks
 from accelscope.render.parts import COUNT, listing, split, with_places
@@ -37,14 +38,19 @@ def finding_section(trace: TraceData, top: int) -> list[str]:
     if not found:
         lines += paragraph("None: no rule sees 2% of the run to save.")
     for number, finding in enumerate(found[:top], 1):
-        lines += paragraph(f"{finding.summary}  [{finding.rule}]", f"{INDENT}{number}. ")
-        place = [f"In {finding.where}"] if finding.where else []
-        for text in [finding.evidence, *place, finding.advice]:
-            lines += paragraph(text, f"{INDENT}   ")
+        lines += finding_lines(number, finding)
     if len(found) > top:
         lines.append(f"{INDENT}and {len(found) - top} more")
     for remark in remarks(trace, bool(found)) if has_work else []:
         lines += paragraph(remark)
+    return lines
+
+
+def finding_lines(number: int, finding: Finding, whole: bool = True) -> list[str]:
+    lines = paragraph(f"{finding.summary}  [{finding.rule}]", f"{INDENT}{number}. ")
+    place = [f"In {finding.where}"] if finding.where else []
+    for text in [finding.evidence, *place, finding.advice] if whole else []:
+        lines += paragraph(text, f"{INDENT}   ")
     return lines
 
 

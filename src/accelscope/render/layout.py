@@ -1,6 +1,6 @@
 """Which sections and tables a report has, and in what order."""
 
-from accelscope.render import context, explanations, outline, sections
+from accelscope.render import communication, context, explanations, outline, sections
 from accelscope.render.parts import Section
 
 FULL: list[Section] = [
@@ -11,7 +11,7 @@ FULL: list[Section] = [
     explanations.step_section,
     context.phase_section,
     explanations.path_section,
-    sections.rank_section,
+    communication.one_rank_section,
     sections.kernel_type_section,
     sections.kernel_section,
     sections.task_section,
@@ -46,3 +46,5 @@ TABLES = [
     *("calls", "queues", "copies", "memory", "memory_at_peak", "small_grids", "fusible_runs"),
     *("host_operators", "phases", "lines"),
 ]
+# Those that a trace with communication has as well.
+COMMUNICATION_TABLES = ["rank_waits", "bandwidths", "clocks"]

@@ -4,7 +4,9 @@ The analyses load only for a trace that has events, which keeps an empty recordi
 """
 
 import html
-from typing import Any
+from collections.abc import Container
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -14,6 +16,9 @@ from accelscope.trace.data import TraceData
 from accelscope.trace.health import MEANINGS
 from accelscope.trace.kinds import WORK, Kind
 
+if TYPE_CHECKING:
+    from accelscope.findings.summary import Summary
+
 DEFAULT_ROWS = 10
 _SHORT_ROWS = 5
 _KEYS = {"device_time": "devices"}
@@ -22,22 +27,25 @@ _KEYS = {"device_time": "devices"}
 class Report:
     """What accelscope has to say of a trace. It prints as text, and shows in a notebook."""
 
-    def __init__(self, trace: TraceData, top: int = DEFAULT_ROWS) -> None:
+    def __init__(self, trace: TraceData, top: int | None = None) -> None:
         self._trace = trace
         self._top = top
 
     def to_text(self) -> str:
-        return _text(self._trace, self._top, short=False)
+        return self._text(short=False)
 
     def to_dict(self) -> dict[str, Any]:
         from accelscope.findings.ranking import verdict
+        from accelscope.render.job import missing
 
+        summary = self._summary
         return {
             "program": self._trace.metadata.program,
             **{key: records(table) for key, table in self._tables().items()},
-            "not_checked": verdict(self._trace).silent,
+            **({"missing_ranks": missing(summary)} if summary else {}),
+            "not_checked": (summary.verdict if summary else verdict(self._trace)).silent,
             "health": self._trace.health,
-            "notes": list(self._trace.metadata.notes),
+            "notes": self._notes(),
         }
 
     def to_frame(self) -> pl.DataFrame:
@@ -47,20 +55,71 @@ class Report:
         tables = {"kernels": tables["kernels"], **tables}
         health = list(self._trace.health.items())
         tables["health"] = pl.DataFrame(health, {"name": str, "count": int}, orient="row")
-        tables["notes"] = pl.DataFrame({"name": self._trace.metadata.notes}, {"name": str})
+        tables["notes"] = pl.DataFrame({"name": self._notes()}, {"name": str})
         return stacked(tables)
 
+    @cached_property
+    def _summary(self) -> "Summary | None":
+        """Of a trace with several ranks."""
+        if _is_empty(self._trace):
+            return None
+        from accelscope.analysis.job.digest import ranks_of
+        from accelscope.findings.summary import summary_of
+
+        return summary_of(self._trace) if len(ranks_of(self._trace)) > 1 else None
+
     def _tables(self) -> dict[str, pl.DataFrame]:
+        from accelscope.analysis.job.digest import communicates
         from accelscope.findings.tables import TABLES
         from accelscope.render import layout
 
-        return {_KEYS.get(name, name): TABLES[name](self._trace) for name in layout.TABLES}
+        further = self._summary or communicates(self._trace)
+        names = layout.TABLES + (layout.COMMUNICATION_TABLES if further else [])
+        return {_KEYS.get(name, name): TABLES[name](self._trace) for name in names}
+
+    def _notes(self) -> list[str]:
+        if self._summary is None:
+            return list(self._trace.metadata.notes)
+        from accelscope.render.job import missing_note
+
+        return missing_note(self._summary) + self._trace.metadata.notes
+
+    def _text(self, short: bool) -> str:
+        if self._summary is None:
+            blocks = _blocks(
+                self._trace, _SHORT_ROWS if short else self._top or DEFAULT_ROWS, short
+            )
+        else:
+            from accelscope.render import job
+
+            blocks = job.job_blocks(self._summary, self._top or job.ROWS, short)
+        notes = self._notes()
+        if self._summary and len(notes) > (most := self._top or _SHORT_ROWS):
+            notes[most:] = [f"and {len(notes) - most:,} more"]
+        blocks += [_health(self._trace), _note_lines(notes)]
+        return "\n\n".join("\n".join(block) for block in blocks if block)
 
     def __repr__(self) -> str:
         return self.to_text()
 
     def _repr_html_(self) -> str:
         return as_html(self.to_text())
+
+
+class SummaryReport(Report):
+    """The same of ranks whose events are not at hand. `tables` are those that the summary has."""
+
+    def __init__(self, summary: "Summary", tables: Container[str], top: int | None) -> None:
+        super().__init__(TraceData(pl.LazyFrame(), summary.metadata), top)
+        self._summary, self._names = summary, tables
+
+    def _tables(self) -> dict[str, pl.DataFrame]:
+        from accelscope.render import layout
+
+        assert self._summary is not None
+        names = [name for name in layout.TABLES if name in self._names]
+        names += layout.COMMUNICATION_TABLES
+        return {_KEYS.get(name, name): self._summary.table(name) for name in names}
 
 
 def as_html(text: str) -> str:
@@ -70,13 +129,17 @@ def as_html(text: str) -> str:
 
 def short_report(trace: TraceData) -> str:
     """About one screen, for the end of a recording."""
-    return _text(trace, _SHORT_ROWS, short=True)
+    return Report(trace)._text(short=True)
 
 
-def _text(trace: TraceData, top: int, short: bool) -> str:
+def _is_empty(trace: TraceData) -> bool:
+    return trace.source.head(1).select("kind").collect().is_empty()
+
+
+def _blocks(trace: TraceData, top: int, short: bool) -> list[list[str]]:
     blocks = []
     kinds = set()
-    if not trace.source.head(1).select("kind").collect().is_empty():
+    if not _is_empty(trace):
         from accelscope.analysis.timeline import timeline
         from accelscope.render import layout
 
@@ -84,8 +147,7 @@ def _text(trace: TraceData, top: int, short: bool) -> str:
         blocks = [section(trace, top) for section in (layout.SHORT if short else layout.FULL)]
     if kinds.isdisjoint([*WORK, Kind.LAYER]):
         blocks.insert(0, ["The trace has no device work."])
-    blocks += [_health(trace), _notes(trace)]
-    return "\n\n".join("\n".join(block) for block in blocks if block)
+    return blocks
 
 
 def _health(trace: TraceData) -> list[str]:
@@ -97,6 +159,6 @@ def _health(trace: TraceData) -> list[str]:
     return ["Health", *lines] if lines else []
 
 
-def _notes(trace: TraceData) -> list[str]:
-    lines = [line for note in trace.metadata.notes for line in paragraph(note, rest=INDENT * 2)]
+def _note_lines(notes: list[str]) -> list[str]:
+    lines = [line for note in notes for line in paragraph(note, rest=INDENT * 2)]
     return ["Notes", *lines] if lines else []

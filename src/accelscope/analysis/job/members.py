@@ -14,6 +14,15 @@ def missing_ranks(ranks: Sequence[int], world_size: int | None) -> list[int]:
     return sorted(set(range(min(count, _MOST_RANKS))) - set(ranks)) if ranks else []
 
 
+def ranks_implied(operations: pl.DataFrame) -> int:
+    """How many ranks the job has at least, to have these groups."""
+    if operations.is_empty():
+        return 0
+    listed = pl.col("group_ranks").unique().cast(pl.String).str.extract_all(r"\d+").explode()
+    highest = listed.cast(pl.Int64, strict=False).max()
+    return operations.select(pl.max_horizontal(pl.col("group_size").max(), highest + 1, 0)).item()  # type: ignore[no-any-return]
+
+
 def members(operations: pl.DataFrame) -> pl.DataFrame:
     """The `member` at each `place` of each `group_id`, as far as is known."""
     seen = operations.select("group_id", "group_ranks", "group_size", "group_rank", "rank").unique()

@@ -3,8 +3,8 @@
 import polars as pl
 
 from accelscope.analysis.caching import once_per_trace
-from accelscope.analysis.places import PROCESS
 from accelscope.analysis.job.folding import fold
+from accelscope.analysis.places import PROCESS
 from accelscope.analysis.selectors import IS_COMMUNICATION
 from accelscope.trace.data import TraceData
 from accelscope.trace.kinds import Operation
@@ -20,7 +20,7 @@ _DESCRIBING = [
     *("send_address", "send_bytes", "send_sizes", "send_offsets", "status", "error"),
     *("receive_address", "receive_bytes", "receive_sizes", "receive_offsets"),
 ]
-_LEARNT_AT_COMPLETION = ["peer_rank", "tag", "bytes"]
+_LEARNT_AT_COMPLETION = ["peer_rank", "tag", "bytes", "status"]
 _TIMES = ["issued_ns", "start_ns", "blocked_ns", "end_ns"]
 
 

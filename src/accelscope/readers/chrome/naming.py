@@ -33,6 +33,9 @@ def by_name(forms: pl.DataFrame, kind: Kind, function: Callable[[str], str | Non
 def with_kernels_told_apart(forms: pl.DataFrame) -> pl.DataFrame:
     """Demangles the kernels, and makes collectives of those that communicate."""
     named = kernel_columns(_names_of(forms, Kind.KERNEL))
+    if (operations := named.pop("collective", None)) is not None:
+        stated = ["collective"] if "collective" in forms.columns else []
+        forms = forms.with_columns(collective=pl.coalesce(*stated, operations.cast(pl.String)))
     return forms.with_columns(
         pl.when(is_kind(Kind.KERNEL)).then(told.cast(pl.String)).otherwise(column).alias(column)
         for column, told in named.items()

@@ -8,8 +8,9 @@ from typing import Any
 
 import polars as pl
 
+from accelscope.backends.classify import OPERATION_NAMES
 from accelscope.readers.chrome.naming import matching, number
-from accelscope.readers.chrome.pytorch.collectives import _ELEMENT_BYTES, _OPERATIONS
+from accelscope.readers.chrome.pytorch.collectives import SCALAR_BYTES
 from accelscope.readers.protocol import Wanted
 from accelscope.trace.data import TraceData
 from accelscope.trace.health import Health
@@ -139,10 +140,9 @@ def _groups(members: dict[str, list[int]], rank: int | None) -> pl.DataFrame:
 
 def _described(calls: pl.DataFrame, groups: pl.DataFrame) -> pl.DataFrame:
     title, operation = pl.col("title"), pl.col("collective")
-    spellings = {"^send": Operation.SEND, "^recv": Operation.RECV, **_OPERATIONS}
     is_batch = pl.col("is_p2p") & (title == _BATCH)
     named = pl.when(is_batch).then(pl.lit(Operation.SEND_RECV.value))
-    named = named.otherwise(matching(title, spellings).fill_null(title))
+    named = named.otherwise(matching(title, OPERATION_NAMES).fill_null(title))
     given, taken = pl.col("elements_in"), pl.col("elements_out")
     elements = (
         pl.when(operation == Operation.GATHER.value).then(given * pl.col("group_size"))
@@ -160,7 +160,7 @@ def _described(calls: pl.DataFrame, groups: pl.DataFrame) -> pl.DataFrame:
         sequence=pl.when(~pl.col("is_p2p")).then("number"),
         peer_rank=number(title.str.extract(_SEND_OR_RECV)),
         elements=elements,
-        bytes=elements * number(matching(pl.col("element_type"), _ELEMENT_BYTES)),
+        bytes=elements * number(matching(pl.col("element_type"), SCALAR_BYTES)),
     )
 
 

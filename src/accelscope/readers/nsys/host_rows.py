@@ -7,6 +7,7 @@ import polars as pl
 from accelscope.backends.cuda.results import driver_result_name, result_name
 from accelscope.readers.collecting import call_columns
 from accelscope.readers.columns import per_name
+from accelscope.readers.nsys.mpi_rows import add_mpi_rows
 from accelscope.readers.nsys.session import THREAD, Session
 from accelscope.readers.ranges import range_columns
 from accelscope.trace.kinds import Kind
@@ -20,7 +21,6 @@ _PLAIN_TABLES = {
     "PROFILER_OVERHEAD": (Kind.OVERHEAD, None),
     "CUPTI_ACTIVITY_KIND_OVERHEAD": (Kind.OVERHEAD, "cuda"),
 }
-_MPI_TABLES = ("P2P", "COLLECTIVES", "START_WAIT", "OTHER")
 # Success, and the answer of a query whose work is still running.
 _NO_FAILURES = [0, 600]
 _DRIVER_CLASS = 1
@@ -33,7 +33,7 @@ _DOMAIN_NAME = 75
 
 
 def add_host_rows(session: Session) -> None:
-    for add in (_cuda_calls, _plain_calls, _mpi_calls, _nvtx):
+    for add in (_cuda_calls, _plain_calls, add_mpi_rows, _nvtx):
         add(session)
 
 
@@ -70,17 +70,6 @@ def _plain_calls(session: Session) -> None:
         for batch, rest in session.batches(table, "start end globalTid nameId"):
             what = {"kind": kind, "name": session.text(batch["nameId"]), "backend": backend}
             session.events.add(batch, rest, **what, **session.times, **THREAD)
-
-
-def _mpi_calls(session: Session) -> None:
-    call = ["start", "end", "globalTid", "textId"]
-    for family in _MPI_TABLES:
-        for batch, rest in session.batches(f"MPI_{family}_EVENTS", " ".join([*call, "size"])):
-            # MPI_Waitall has a row for each request, and MPI_Sendrecv for each direction.
-            size = pl.when(pl.col("size").count() > 0).then(pl.col("size").sum())
-            calls = batch.group_by(call).agg(size, pl.col(rest).first())
-            what = {"kind": Kind.API, "name": session.text(calls["textId"]), "backend": "mpi"}
-            session.events.add(calls, rest, **what, **session.times, **THREAD, bytes=pl.col("size"))
 
 
 def _nvtx(session: Session) -> None:

@@ -37,6 +37,7 @@ def _add_gpu_batch(events: Collector, batch: pl.DataFrame, where: dict[str, obje
     events.add(
         batch,
         **{column: pl.col(column) for column in ("kind", "name", "args", *_LAUNCH)},
+        **{column: named[column] for column in named.keys() & {"collective"}},
         **where,
         **_steps(),
         stream=pl.when(_LINE.str.starts_with("Stream")).then("line"),

@@ -1,0 +1,134 @@
+"""The tables about a job's ranks together."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+from accelscope.analysis.caching import once_per_trace
+from accelscope.analysis.job.clocks import clocks
+from accelscope.analysis.job.digest import Job
+from accelscope.analysis.job.operations import IS_MESSAGE
+from accelscope.analysis.job.traffic import traffic
+from accelscope.analysis.job.waiting import own_part, waits
+from accelscope.trace.kinds import Operation
+from accelscope.trace.schema import as_text
+
+_WAITING = pl.col("waiting_ns")
+_IS_MATCHED = pl.col("ranks") > 1
+# As nccl-tests has them: the share of (n - 1) / n of the array that crosses each rank's link.
+_CROSSINGS = {
+    Operation.ALL_REDUCE: 2,
+    **dict.fromkeys([Operation.ALL_GATHER, Operation.REDUCE_SCATTER, Operation.ALL_TO_ALL], 1),
+    **dict.fromkeys([Operation.GATHER, Operation.SCATTER], 1),
+}
+_WHOLE = [Operation.BROADCAST.value, Operation.REDUCE.value, Operation.SEND.value]
+_OPERATION = pl.when(IS_MESSAGE).then(pl.lit(Operation.SEND.value)).otherwise("operation")
+
+
+@once_per_trace
+def rank_waits(job: Job) -> pl.DataFrame:
+    """Each rank's time in communication, and how long it kept the others waiting."""
+    is_late = pl.col("is_last") & (pl.col("delay_ns") > 0)
+    sums = (
+        waits(job)
+        .group_by("rank")
+        .agg(
+            operations=pl.len(),
+            matched=_IS_MATCHED.sum(),
+            came_last=is_late.sum(),
+            delay_ns=own_part("delay_ns").sum(),
+            passed_on_ns=(pl.col("delay_ns") - own_part("delay_ns")).sum(),
+            waiting_ns=_WAITING.sum(),
+            transfer_ns=pl.col("transfer_ns").sum(),
+        )
+    )
+    everyone = pl.DataFrame({"rank": job.ranks}, {"rank": int})
+    table = everyone.join(sums, on="rank", how="left").fill_null(0).cast(pl.Int64)
+    return table.sort("delay_ns", "rank", descending=[True, False])
+
+
+def ranks(job: Job) -> pl.DataFrame:
+    """How long each rank kept the others waiting, largest first."""
+    if len(job.ranks) > 1:
+        return rank_waits(job).select("rank", "delay_ns")
+    return pl.DataFrame(
+        [(rank, 0) for rank in job.ranks], {"rank": int, "delay_ns": int}, orient="row"
+    )
+
+
+@once_per_trace
+def _meetings(job: Job) -> pl.DataFrame:
+    """In order of time, numbered by `id`."""
+    table = (
+        waits(job)
+        .group_by("meeting")
+        .agg(
+            _OPERATION.first().alias("operation"),
+            pl.col("group", "sequence", "ranks", "transfer_ns").first(),
+            pl.col("group_size", "bytes").max(),
+            pl.col("start_ns").min(),
+            pl.col("end_ns").max(),
+            waiting_ns=pl.when(_IS_MATCHED.first(), _WAITING.count() > 0).then(_WAITING.sum()),
+            delay_ns=pl.when(_IS_MATCHED.first()).then(_WAITING.max()),
+            last_rank=pl.when(_WAITING.max() > 0).then(pl.col("last").first()),
+        )
+    )
+    table = as_text(table.lazy()).sort("start_ns", "meeting").with_row_index("id")
+    return table.with_columns(pl.col("id").cast(pl.Int64)).collect()
+
+
+def collectives(job: Job) -> pl.DataFrame:
+    """Each collective, and each message, matched across its ranks."""
+    return _meetings(job).select(
+        *("id", "operation", "group", "sequence", "group_size", "ranks", "bytes", "start_ns"),
+        *("end_ns", "transfer_ns", "waiting_ns", "delay_ns", "last_rank"),
+    )
+
+
+def arrivals(job: Job) -> pl.DataFrame:
+    """Each rank's part in each collective and message, on one clock."""
+    rows = waits(job).join(_meetings(job).select("meeting", "id"), on="meeting")
+    table = rows.lazy().select(
+        *("id", "rank", "operation", "name", "start_ns", "blocked_ns", "end_ns", "uncertainty_ns"),
+        "transfer_ns",
+        waiting_ns=pl.when(_IS_MATCHED).then(_WAITING),
+        waited_for=pl.when(_WAITING > 0).then("last"),
+    )
+    return as_text(table).sort("id", "rank").collect()
+
+
+@once_per_trace
+def bandwidths(job: Job) -> pl.DataFrame:
+    """Algorithm and bus bandwidth by operation, size and group, largest time first."""
+    transfer, size, members = pl.col("transfer_ns"), pl.col("bytes"), pl.col("group_size")
+    operation = pl.col("operation").str.strip_suffix("_v")
+    crossings = operation.replace_strict(_CROSSINGS, default=None, return_dtype=pl.Int64)
+    factor = pl.when(operation.is_in(_WHOLE)).then(1).otherwise(crossings * (members - 1) / members)
+    rate = pl.when(transfer > 0, size > 0).then(size * 1e9 * pl.col("count") / transfer)
+    keys = ["operation", "group", "group_size", "bytes"]
+    # With no group stated, the ranks that were seen are all of them, unless some are missing.
+    is_whole = job.ranks == list(range(max(2, len(job.ranks), job.world_size or 0)))
+    seen = pl.when(pl.col("group").is_null() & is_whole).then(pl.col("ranks").max())
+    return (
+        _meetings(job)
+        .with_columns(members.fill_null(seen))
+        .group_by(keys)
+        .agg(
+            pl.len().cast(pl.Int64).alias("count"),
+            transfer.sum(),
+            waiting_ns=pl.when(_WAITING.count() > 0).then((_WAITING // pl.col("ranks")).sum()),
+        )
+        .with_columns(algorithm_bytes_per_s=rate, bus_bytes_per_s=rate * factor)
+        .sort(-transfer - _WAITING.fill_null(0), *keys)
+    )
+
+
+TABLES: dict[str, Callable[[Job], pl.DataFrame]] = {
+    "ranks": ranks,
+    "rank_waits": rank_waits,
+    "collectives": collectives,
+    "arrivals": arrivals,
+    "bandwidths": bandwidths,
+    "traffic": traffic,
+    "clocks": clocks,
+}

@@ -1,0 +1,109 @@
+"""The report on several ranks, which fits one screen however many there are."""
+
+import polars as pl
+
+from accelscope.analysis.job.members import missing_ranks
+from accelscope.findings.rules import straggler
+from accelscope.findings.summary import Summary
+from accelscope.readers.cuts import CUT_NOTE
+from accelscope.render import communication
+from accelscope.render.explanations import finding_lines
+from accelscope.render.parts import COUNT, SHARE, TOTAL, listing, with_places
+from accelscope.render.text import INDENT, Column, bar, grid, label, paragraph
+from accelscope.wording.names import short_name
+from accelscope.wording.units import duration, percent, spelled
+
+# What the text needs of each rank, besides its digest.
+TEXT_TABLES = ["device_time", "kernels", "calls", "markers"]
+# Rows of each table, unless more are asked for.
+ROWS = 4
+_PARTS = {
+    "compute_ns": "compute",
+    "exposed_communication_ns": "comm.",
+    "exposed_copy_ns": "copies",
+    "idle_ns": "idle",
+}
+
+
+def job_blocks(summary: Summary, top: int, short: bool) -> list[list[str]]:
+    blocks = [
+        _findings(summary, top),
+        communication.waiting_section(summary, top),
+        communication.bandwidth_section(summary, top),
+        [] if short else communication.traffic_section(summary, top),
+        _devices(summary, top),
+        _kernels(summary, top) or _host(summary, top),
+        _failures(summary, top),
+    ]
+    return [*blocks, _closing(summary)]
+
+
+def missing(summary: Summary) -> list[int]:
+    if any(note.startswith(f"{CUT_NOTE} rank") for note in summary.metadata.notes):
+        return []
+    return missing_ranks(summary.job.ranks, summary.job.world_size)
+
+
+def missing_note(summary: Summary) -> list[str]:
+    absent = missing(summary)
+    noun = "rank" if len(absent) == 1 else "ranks"
+    return [f"There is no trace of {noun} {spelled(absent, 12)}."] if absent else []
+
+
+def _findings(summary: Summary, top: int) -> list[str]:
+    found = summary.verdict.findings
+    lines = [f"Findings on {len(summary.job.ranks):,} ranks"]
+    if summary.judged_rank is not None:
+        lines[0] += f", of which rank {summary.judged_rank} sets the pace"
+    # On one screen there is room for the details of the first, and of the worst straggler.
+    worst = next((finding for finding in found if finding.rule == straggler.name), None)
+    for number, finding in enumerate(found[:top], 1):
+        lines += finding_lines(number, finding, top > ROWS or number == 1 or finding is worst)
+    if len(found) > top:
+        lines.append(f"{INDENT}and {len(found) - top} more")
+    if lack := summary.verdict.silent.get(straggler.name):
+        lines += paragraph(f"Stragglers were not looked for: {lack}.")
+    elif worst is None:
+        lines += paragraph("No straggler: no rank holds the others up much more than the rest.")
+    return lines
+
+
+def _devices(summary: Summary, top: int) -> list[str]:
+    table = with_places(summary.table("device_time"))
+    if table.is_empty():
+        return []
+    title = "Device time; communication and copies where exposed"
+    if len(table) > top:
+        title = f"Device time on {len(table):,} devices: the least, median and most compute"
+        table = table.sort("compute_ns", maintain_order=True)[[0, len(table) // 2, len(table) - 1]]
+    shares = table.with_columns((pl.col(*_PARTS) / pl.col("span_ns")).fill_nan(None))
+    columns = [label("", "place"), Column("span", "span_ns", duration)]
+    columns += [Column(words, part, percent) for part, words in _PARTS.items()]
+    return [title, *grid([*columns, Column("", "compute_ns", bar)], shares.to_dicts())]
+
+
+def _kernels(summary: Summary, top: int) -> list[str]:
+    columns = [COUNT, TOTAL, *SHARE, label("name", "name", short_name)]
+    return listing("Kernels, all ranks together", columns, summary.table("kernels"), top)
+
+
+def _host(summary: Summary, top: int) -> list[str]:
+    """With no device work, this is where the time went."""
+    named = ["count", "total_ns", "name"]
+    markers = summary.table("markers").rename({"host_ns": "total_ns"}).select(named)
+    table = pl.concat([summary.table("calls").select(named), markers], how="vertical_relaxed")
+    table = table.sort("total_ns", "name", descending=[True, False], nulls_last=True)
+    title = "Calls and markers, all ranks together; there is no device work"
+    return listing(title, [COUNT, TOTAL, label("name", "name")], table, top)
+
+
+def _failures(summary: Summary, top: int) -> list[str]:
+    table = summary.table("calls").filter(pl.col("failures") > 0)
+    columns = [Column("failed", "failures"), label("name", "name"), label("error", "error")]
+    return listing("Failed calls", columns, table.sort("failures", descending=True), top)
+
+
+def _closing(summary: Summary) -> list[str]:
+    rank = summary.judged_rank
+    rank = summary.table("ranks")["rank"][0] if rank is None else rank
+    return [f"For all about one rank, add --rank {rank}. For more rows, --top."]
