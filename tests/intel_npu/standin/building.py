@@ -18,14 +18,14 @@ def loaders():
     return {name: path.parent for name, path in found.items() if path}
 
 
-def build(folder):
+def build(folder, source_folder=HERE, name="libze_intel_npu.so.1"):
     """A loader insists on every table, so those that the stand-in has no use for stay empty."""
     code = b"".join((each / "libze_loader.so.1").read_bytes() for each in loaders().values())
     tables = set(re.findall(rb"\bze[rst]?Get\w+ProcAddrTable\b", code))
     empty = (f"__attribute__((weak)) int {name.decode()}() {{ return 0; }}\n" for name in tables)
     (folder / "empty.c").write_text("".join(empty))
-    library = folder / "libze_intel_npu.so.1"
-    sources = [*HERE.glob("*.c"), folder / "empty.c"]
+    library = folder / name
+    sources = [*source_folder.glob("*.c"), folder / "empty.c"]
     subprocess.run(
         ["cc", "-shared", "-fPIC", "-w", "-Wl,-Bsymbolic", "-o", library, *sources], check=True
     )
