@@ -13,9 +13,12 @@ from accelscope.trace.errors import AccelscopeError
 BUILT_IN = [
     "cuda",
     "opencl",
+    "sycl",
+    "level-zero",
     "nvtx",
     "intel-npu",
     "mpi",
+    "nccl",
 ]
 
 

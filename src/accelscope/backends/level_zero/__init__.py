@@ -1,0 +1,1 @@
+"""Level Zero, through its loader's tracing layer."""
