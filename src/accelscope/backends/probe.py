@@ -2,7 +2,7 @@
 
 import ctypes
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -46,6 +46,13 @@ class ProbeBackend(Backend):
 
     def set_correlating(self, correlating: bool) -> None:
         """For a probe that must do extra work to learn the id given to `accelscope.correlate`."""
+
+    def scope_listener(self) -> Callable[[], object] | None:
+        """For a probe that hears of calls too late: what to call as a thread's id changes."""
+        return None
+
+    def switch_domain(self, name: str | None, on: bool) -> None:
+        """For a vendor that collects markers by itself."""
 
     def attach(self) -> None:
         self.probe.accelscope_enable(True)

@@ -2,7 +2,7 @@
 
 import operator
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 
@@ -19,17 +19,22 @@ def correlate(user_id: int) -> Iterator[None]:
         return
     from accelscope.library.native import scopes
 
-    _tell_probes()
+    listeners = _tell_probes()
     scope = scopes.enter_correlation(user_id)
     try:
+        for listener in listeners:
+            listener()
         yield
     finally:
         scopes.leave(scope)
+        for listener in listeners:
+            listener()
 
 
 @cache
-def _tell_probes() -> None:
+def _tell_probes() -> list[Callable[[], object]]:
     from accelscope.backends.registry import probe_backends
 
     for backend in probe_backends():
         backend.set_correlating(True)
+    return [each for backend in probe_backends() if (each := backend.scope_listener())]

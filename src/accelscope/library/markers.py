@@ -82,9 +82,19 @@ def end_steps(since_ns: int = 0) -> None:
 def enable_domain(name: str | None) -> None:
     """Records this domain's markers again. None is the default domain."""
     switch_domain(name, True)
+    _tell_vendors(name, True)
 
 
 def disable_domain(name: str | None) -> None:
-    """Leaves out the markers that begin in this domain from now on, NVTX's too."""
+    """Leaves out the markers that begin in this domain from now on, NVTX's and mstx's too."""
     if not switch_domain(name, False):
         raise AccelscopeError(f"Cannot switch off {name!r}: 1,024 domains are off already.")
+    _tell_vendors(name, False)
+
+
+def _tell_vendors(domain: str | None, on: bool) -> None:
+    if sys.platform == "linux":
+        from accelscope.backends.registry import probe_backends
+
+        for backend in probe_backends():
+            backend.switch_domain(domain, on)

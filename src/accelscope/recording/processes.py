@@ -78,7 +78,7 @@ def describe(process: RecordedProcess, metadata: Metadata) -> None:
     for column, id_, facts in names:
         if "name" in facts:
             metadata.tracks.append(Track(column, id_, facts["name"], pid=process.pid, **where))
-    for sentence in process.facts["note"][0].values():
+    for sentence in filter(None, process.facts["note"][0].values()):  # an empty one is withdrawn
         metadata.note(sentence)
     metadata.health.update({name: int(count) for name, count in process.facts["health"][0].items()})
 

@@ -95,6 +95,7 @@ typedef struct {
     int64_t start;              /* these two are not the probe's */
     void *subscribers_data;
 } spool_call;
+#define SPOOL_NO_RESULT INT64_MIN /* the vendor does not say how the call ended */
 EXPORT bool spool_logging(void); /* if so, every call goes through these two */
 EXPORT void spool_enter(spool_call *call);
 EXPORT void spool_exit(spool_call *call);

@@ -53,17 +53,6 @@ static void end_loan(uint8_t *buffer) {
     pthread_mutex_unlock(&loans_lock);
 }
 
-/* CUPTI reads the wall clock, which agrees with ours until someone sets it. Giving CUPTI our
-   clock would spoil the times of a profiler that later gives it another. */
-static void compare_clocks(void) {
-    uint64_t theirs;
-    int64_t before = spool_now();
-    if (cupti.GetTimestamp(&theirs)) return;
-    int64_t after = spool_now(), shifted = theirs + clock_shift;
-    if (shifted < before - CLOCK_SLACK_NS || shifted > after + CLOCK_SLACK_NS)
-        clock_shift = before + (after - before) / 2 - theirs;
-}
-
 static int64_t on_our_clock(int64_t time) { return time ? time + clock_shift : 0; }
 
 static uint64_t text_id(uint64_t address) {
@@ -93,10 +82,12 @@ void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t size, s
     const char *record = NULL;
     int result = NO_MORE_RECORDS;
     texts = remembered;
-    compare_clocks();
+    /* CUPTI reads the wall clock, which agrees with ours until someone sets it. Giving CUPTI our
+       clock would spoil the times of a profiler that later gives it another. */
+    spool_compare_clocks(&clock_shift, cupti.GetTimestamp, CLOCK_SLACK_NS);
     while (used && !(result = cupti.ActivityGetNextRecord(buffer, used, &record))) {
         uint32_t kind = AT(uint32_t, record, 0);
-        if (kind < COUNT(copiers) && copiers[kind]) copiers[kind](record);
+        if (kind < COUNT(copiers) && copiers[kind].copy) copiers[kind].copy(record);
     }
     /* A record that was cut short hides those after it. How many is not known. */
     if (result != NO_MORE_RECORDS) spool_count_dropped(1);

@@ -1,21 +1,19 @@
 """CUPTI's records as events."""
 
 import re
-from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from accelscope.backends.classify import call_role, kernel_kind
+from accelscope.backends.activity import Columns, Records, distinct, nonzero, readable, times, valid
+from accelscope.backends.classify import call_role
 from accelscope.backends.cuda import words
 from accelscope.backends.cuda.graphs import decode_nodes
 from accelscope.backends.cuda.joining import finish
 from accelscope.backends.cuda.records import RECORDS
 from accelscope.backends.cuda.results import NOT_READY, driver_result_name, result_name
 from accelscope.backends.decoding import Process, decode_images, events, frames, known, view
-from accelscope.backends.demangle import demangle
 from accelscope.spool.files import Rows
 from accelscope.spool.layout import record
 from accelscope.spool.texts import per_distinct
@@ -25,10 +23,7 @@ from accelscope.trace.schema import KIND, LABEL, MEMORY, ROLE
 
 __all__ = ["decode", "finish"]
 
-Records = NDArray[np.void]
-Columns = dict[str, pl.Series | NDArray[Any]]
-
-NO_ID, NO_DEVICE = 0xFFFFFFFF, 0xFFFF
+NO_DEVICE = 0xFFFF
 DRIVER_CALL = 4
 _HOST_MEMORIES = (Memory.PINNED, Memory.PAGEABLE)
 _NO_KIND = pl.lit(None, KIND).alias("kind")
@@ -52,8 +47,8 @@ def decode(stream: str, rows: Rows, process: Process) -> pl.DataFrame:
 
 
 def _kernels(records: Records, process: Process) -> pl.DataFrame:
-    ids, places = _distinct(records["name"])
-    names = [_readable(process.texts.get(id_) or "unnamed kernel") for id_ in ids]
+    ids, places = distinct(records["name"])
+    names = [readable(process.texts.get(id_) or "unnamed kernel") for id_ in ids]
     shape = {
         f"{part}_{axis}": records[f"{part}{axis.upper()}"]
         for part in ("grid", "block")
@@ -73,7 +68,7 @@ def _copies(records: Records, process: Process) -> pl.DataFrame:
     route = np.zeros((len(records), 4), np.uint8)
     for place, member in enumerate(("copyKind", "srcKind", "dstKind")):
         route[:, place] = records[member]
-    keys, places = _distinct(route.view("<u4")[:, 0])
+    keys, places = distinct(route.view("<u4")[:, 0])
     described = [words.copy(*key.to_bytes(3, "little")) for key in keys]
     names, sources, destinations = zip(*described, strict=True)
     return events(
@@ -103,7 +98,7 @@ def _fills(records: Records, process: Process) -> pl.DataFrame:
 
 
 def _calls(records: Records, process: Process) -> pl.DataFrame:
-    ids, places = _distinct(records["name"])
+    ids, places = distinct(records["name"])
     names = [_SUFFIXES.sub("", process.texts.get(id_) or "unnamed call") for id_ in ids]
     result = records["returnValue"].astype(np.int64)
     return events(
@@ -111,17 +106,17 @@ def _calls(records: Records, process: Process) -> pl.DataFrame:
         name=pl.Series(names, dtype=LABEL).gather(places),
         role=pl.Series(map(call_role, names), dtype=ROLE).gather(places),
         tid=records["threadId"],
-        correlation=_nonzero(records["correlationId"]),
+        correlation=nonzero(records["correlationId"]),
         result=result,
         error=_errors(result, records["kind"]),
         frame=frames(records["frame"], process),
-        **_times(records, process),
+        **times(records, process),
         **_scope(records),
     )
 
 
 def _memory(records: Records, process: Process) -> pl.DataFrame:
-    kinds, places = _distinct(records["memoryKind"])
+    kinds, places = distinct(records["memoryKind"])
     memories = [words.MEMORIES.get(kind) for kind in kinds]
     on_host = np.isin(places, [at for at, it in enumerate(memories) if it in _HOST_MEMORIES])
     is_release = records["memoryOperationType"] == words.RELEASE
@@ -131,10 +126,10 @@ def _memory(records: Records, process: Process) -> pl.DataFrame:
         name=pl.Series(map(words.allocation_name, kinds), dtype=LABEL).gather(places),
         role=pl.Series([Role.ALLOCATE, Role.FREE], dtype=ROLE).gather(is_release.astype(np.uint32)),
         memory=pl.Series(memories, dtype=MEMORY).gather(places),
-        start_ns=_nonzero(records["timestamp"]),
+        start_ns=nonzero(records["timestamp"]),
         duration_ns=np.zeros(len(records), np.int64),
         device=known(records["deviceId"], ~on_host & (records["deviceId"] != NO_DEVICE)),
-        correlation=_nonzero(records["correlationId"]),
+        correlation=nonzero(records["correlationId"]),
         address=records["address"],
         bytes=records["bytes"],
     )
@@ -148,10 +143,10 @@ def _syncs(records: Records, process: Process) -> pl.DataFrame:
         name=per_distinct(records["type"], lambda it: words.SYNCS.get(it, "Sync")),
         role=per_distinct(records["type"], words.sync_role, ROLE),
         device=per_distinct(records["contextId"], devices.get, pl.Int64()),
-        stream=_valid(records["streamId"]),
-        event=_valid(records["cudaEventId"]),
-        correlation=_nonzero(records["correlationId"]),
-        **_times(records, process),
+        stream=valid(records["streamId"]),
+        event=valid(records["cudaEventId"]),
+        correlation=nonzero(records["correlationId"]),
+        **times(records, process),
     )
 
 
@@ -171,7 +166,7 @@ def _overhead(records: Records, process: Process) -> pl.DataFrame:
         Kind.OVERHEAD,
         name=per_distinct(records["overheadKind"], lambda it: words.OVERHEADS.get(it, "Overhead")),
         tid=known(records["threadId"], records["objectKind"] == words.THREAD),
-        **_times(records, process),
+        **times(records, process),
     )
 
 
@@ -179,54 +174,22 @@ def _work(records: Records, process: Process) -> Columns:
     return {
         "device": records["deviceId"],
         "stream": records["streamId"],
-        "correlation": _nonzero(records["correlationId"]),
-        "graph": _nonzero(records["graphId"]),
-        "graph_node": _nonzero(records["graphNodeId"]),
-        **_times(records, process),
+        "correlation": nonzero(records["correlationId"]),
+        "graph": nonzero(records["graphId"]),
+        "graph_node": nonzero(records["graphNodeId"]),
+        **times(records, process),
         **_scope(records),
     }
 
 
-def _times(records: Records, process: Process) -> Columns:
-    start, end = records["start"].copy(), records["end"].copy()
-    timed = (start > 0) & (end >= start)
-    process.health[Health.UNTIMED] += len(timed) - int(np.count_nonzero(timed))
-    return {"start_ns": known(start, timed), "duration_ns": known(end - start, timed)}
-
-
 def _scope(records: Records) -> Columns:
     user_id = known(records["user_id"], records["has_user_id"])
-    return {"user_id": user_id, "task": _nonzero(records["task"])}
-
-
-def _nonzero(values: NDArray[Any]) -> pl.Series:
-    values = np.ascontiguousarray(values)
-    return known(values, values)
-
-
-def _valid(ids: NDArray[Any]) -> pl.Series:
-    return known(ids, ids != NO_ID)
-
-
-def _distinct(keys: NDArray[Any]) -> tuple[list[int], pl.Series]:
-    """The distinct keys, and each row's place among them."""
-    column = pl.Series(np.ascontiguousarray(keys))
-    distinct = column.unique()
-    places = column.replace_strict(
-        distinct, pl.int_range(len(distinct), dtype=pl.UInt32, eager=True)
-    )
-    return distinct.to_list(), places
-
-
-@lru_cache(maxsize=1 << 14)
-def _readable(symbol: str) -> tuple[str, Kind]:
-    name = demangle(symbol)
-    return name, kernel_kind(name)
+    return {"user_id": user_id, "task": nonzero(records["task"])}
 
 
 def _errors(results: NDArray[np.int64], kinds: NDArray[np.uint16]) -> pl.Series:
     if not results.any():
-        return _nonzero(results)
+        return nonzero(results)
     return per_distinct(np.where(kinds == DRIVER_CALL, -results, results), _error)
 
 

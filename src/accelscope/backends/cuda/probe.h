@@ -1,6 +1,6 @@
 /* What the parts of the CUDA probe share. */
 #define _GNU_SOURCE
-#include "spool.h"
+#include "drainer.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -27,7 +27,7 @@ void end_session(void);
 void on_callback(void *unused, uint32_t domain, uint32_t id, const void *data);
 
 /* drainer.c */
-void start_drainer(bool launched);
+void start_drainer(void);
 void wake_drainer(void);
 bool is_our_thread(uint32_t tid);
 
@@ -59,4 +59,3 @@ void on_resource(uint32_t id, const resource_data *data);
 
 /* redirect.c */
 void before_other_profiler(void *library, void (*step_aside)(void));
-void before_abrupt_exit(void (*finish)(void));

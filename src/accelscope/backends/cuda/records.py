@@ -3,50 +3,30 @@
 CUPTI 12 and 13 only ever add members at a record's end, so one set of offsets serves them all.
 """
 
-from dataclasses import dataclass
+from accelscope.backends.copiers import Record
 
-# Each type's width in CUPTI's record and in ours, and the C function that takes it across.
-TYPES = {
-    "u1": ("u1", "u1", ""),
-    "u2": ("u2", "u2", ""),
-    "u4": ("u4", "u4", ""),
-    "i4": ("i4", "i4", ""),
-    "u8": ("u8", "u8", ""),
-    "i8": ("i8", "i8", ""),
-    "small": ("u4", "u2", ""),
-    "time": ("i8", "i8", "on_our_clock"),
-    "text": ("u8", "u8", "text_id"),
-    "correlation": ("u4", "u8", "widened"),
-    "device": ("u4", "u2", "used_device"),
-}
 # What the program's Python code had open during the call.
 SCOPE = {"user_id": "u8", "task": "u4", "has_user_id": "u1"}
 
 
-@dataclass(frozen=True)
-class Record:
-    stream: str
-    # The CUpti_ActivityKind values that have this layout.
-    kinds: tuple[int, ...]
-    # Such as "time start 16, ...": a type, CUPTI's name for the member, and its offset.
-    declared: str
-    has_scope: bool = False
-
-    @property
-    def members(self) -> dict[str, tuple[str, int]]:
-        words = (part.split() for part in self.declared.split(","))
-        return {name: (type_, int(offset)) for type_, name, offset in words}
-
-    @property
-    def fields(self) -> dict[str, str]:
-        """The record in the spool, widest first so that it has no holes."""
-        fields = {name: TYPES[type_][1] for name, (type_, _) in self.members.items()}
-        if fields.pop("cbid", None):
-            fields |= {"name": "u8", "frame": "u2"}
-        if "deviceId" in fields:
-            del fields["contextId"]
-        fields |= SCOPE if self.has_scope else {}
-        return dict(sorted(fields.items(), key=lambda field: -int(field[1][1])))
+def _record(stream: str, kinds: tuple[int, ...], declared: str, has_scope: bool = False) -> Record:
+    members = Record(stream, kinds, declared).members
+    then, further, left_out = [], {}, []
+    if "threadId" in members:
+        then.append("if (is_our_thread(threadId)) return;")
+    if "cbid" in members:
+        then += ["uint64_t name = text_id(recorded_name(kind, cbid));", "if (!name) return;"]
+        then.append("uint16_t frame = frame_of(correlationId);")
+        further |= {"name": "u8", "frame": "u2"}
+        left_out.append("cbid")
+    if "deviceId" in members:
+        then.append("found_context(contextId, deviceId);")
+        left_out.append("contextId")
+    if has_scope:
+        then.append("spool_scope scope = scope_of(correlationId);")
+        then += [f"uint64_t {name} = scope.{name};" for name in SCOPE]
+        further |= SCOPE
+    return Record(stream, kinds, declared, 0, tuple(then), further, tuple(left_out))
 
 
 _TRANSFER = (
@@ -56,7 +36,7 @@ _ROUTE = "u1 copyKind 4, u1 srcKind 5, u1 dstKind 6"
 _ORIGIN = "correlation correlationId 44, u8 graphNodeId 64, u4 graphId 72"
 
 RECORDS = [
-    Record(
+    _record(
         "kernel",
         (10,),
         "u2 registersPerThread 6, time start 16, time end 24, device deviceId 40, "
@@ -66,36 +46,36 @@ RECORDS = [
         "u8 graphNodeId 144, u4 graphId 156",
         has_scope=True,
     ),
-    Record("copy", (1,), f"{_ROUTE}, {_TRANSFER}, {_ORIGIN}", has_scope=True),
-    Record(
+    _record("copy", (1,), f"{_ROUTE}, {_TRANSFER}, {_ORIGIN}", has_scope=True),
+    _record(
         "peer",
         (22,),
         f"{_ROUTE}, {_TRANSFER}, device srcDeviceId 44, device dstDeviceId 52, "
         "correlation correlationId 60, u8 graphNodeId 72, u4 graphId 80",
         has_scope=True,
     ),
-    Record("fill", (2,), f"{_TRANSFER}, {_ORIGIN}, u2 memoryKind 50", has_scope=True),
-    Record(
+    _record("fill", (2,), f"{_TRANSFER}, {_ORIGIN}, u2 memoryKind 50", has_scope=True),
+    _record(
         "call",
         (4, 5),
         "small kind 0, u4 cbid 4, time start 8, time end 16, u4 threadId 28, "
         "correlation correlationId 32, u4 returnValue 36",
         has_scope=True,
     ),
-    Record(
+    _record(
         "memory",
         (49,),
         "u4 memoryOperationType 4, u4 memoryKind 8, correlation correlationId 12, u8 address 16, "
         "i8 bytes 24, time timestamp 32, device deviceId 52, u4 contextId 56",
     ),
-    Record(
+    _record(
         "sync",
         (38,),
         "u4 type 4, time start 8, time end 16, correlation correlationId 24, u4 contextId 28, "
         "u4 streamId 32, u4 cudaEventId 36",
     ),
-    Record("event", (36,), "correlation correlationId 4, u4 streamId 12, u4 eventId 16"),
-    Record(
+    _record("event", (36,), "correlation correlationId 4, u4 streamId 12, u4 eventId 16"),
+    _record(
         "overhead",
         (17,),
         "u4 overheadKind 4, u4 objectKind 8, u4 threadId 16, time start 24, time end 32",

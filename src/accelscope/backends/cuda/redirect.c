@@ -1,13 +1,12 @@
-/* Hears of two things just before they happen, by pointing the program's symbols at our functions.
+/* Hears of another profiler just before it starts, by pointing the program's symbols at our functions.
 
    CUPTI serves one profiler, and tells it nothing when a second arrives. The second would be
-   refused, or would lose the records that go into buffers that we have lent. And _exit, by which
-   forked workers leave, runs no handler. */
+   refused, or would lose the records that go into buffers that we have lent. */
 #include "probe.h"
 #include "symbols.h"
 
-static void (*on_other_profiler)(void), (*on_abrupt_exit)(void);
-static redirection first_calls[6], abrupt_exit;
+static void (*on_other_profiler)(void);
+static redirection first_calls[6];
 static void *cupti_library;
 
 /* None of these has more than four arguments, and all travel in registers. */
@@ -37,15 +36,4 @@ void before_other_profiler(void *library, void (*step_aside)(void)) {
     spool_redirect(NULL, &(redirection){"dlopen", open_for_proton, .importer = "/libproton"}, 1);
     on_other_profiler = step_aside;
     spool_redirect(library, first_calls, COUNT(first_calls));
-}
-
-static void exit_abruptly(int status) {
-    on_abrupt_exit();
-    ((void (*)(int))abrupt_exit.real)(status);
-}
-
-void before_abrupt_exit(void (*finish)(void)) {
-    on_abrupt_exit = finish;
-    abrupt_exit = (redirection){"_exit", exit_abruptly};
-    spool_redirect(NULL, &abrupt_exit, 1);
 }

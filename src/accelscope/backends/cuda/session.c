@@ -130,7 +130,7 @@ static void attach(void) {
     cupti.EnableCallback(true, subscriber, RESOURCE, NODE_CLONED);
     cupti.EnableCallback(true, subscriber, STATE, FATAL_ERROR);
     before_other_profiler(cupti.library, step_aside);
-    start_drainer(launched);
+    start_drainer();
 }
 
 /* Under the launcher the driver is sure to call us as it starts, so we need not be early. */

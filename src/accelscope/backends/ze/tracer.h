@@ -1,6 +1,7 @@
 /* Makes a tracer as the loader opens its tracing layer, which is before any call can pass.
    One file of a preloaded probe includes this, and defines register_callbacks. */
-#include <dlfcn.h>
+#include "lookups.h"
+
 #include <string.h>
 
 static void register_callbacks(void *layer, void *tracer);
@@ -18,15 +19,8 @@ EXPORT void accelscope_trace(void *layer) {
     dlerror(); /* the program must not find our failures there */
 }
 
-/* Programs open the loader themselves, so its look-up in the layer is all that can be seen.
-   The last call must be a jump: glibc finds RTLD_NEXT from the return address. */
-EXPORT __attribute__((optimize("O2"))) void *dlsym(void *library, const char *name) {
-    static void *(*next)(void *, const char *);
-    static const char *versions[] = {"GLIBC_2.34", "GLIBC_2.17", "GLIBC_2.2.5"};
-    for (int at = 0; !next && at < 3; at++) {
-        void *(*system)(void *, const char *) = dlvsym(RTLD_NEXT, "dlsym", versions[at]);
-        if (system) next = system(RTLD_NEXT, "dlsym") ?: (void *)system;
-    }
+/* Programs open the loader themselves, so its look-up in the layer is all that can be seen. */
+static void *on_lookup(void *library, const char *name) {
     if (!strcmp(name, "zelGetTracerApiProcAddrTable")) accelscope_trace(library);
-    return next(library, name);
+    return NULL;
 }

@@ -17,6 +17,7 @@ from accelscope.backends.demangle import demangle
 from accelscope.library.native.interruptions import pass_on_if_from_signal
 
 Triple = tuple[int, int, int] | None
+_NO_RESULT = -(1 << 63)
 
 # For each backend with a probe: its name, and for each watched function, it and its subscribers.
 routes: dict[bytes, tuple[str, dict[int, tuple[Any, tuple["Subscriber", ...]]]]] = {}
@@ -34,7 +35,7 @@ class Call:
     grid: Triple
     block: Triple
     threads: Triple
-    # None on entry.
+    # None on entry, and where the vendor does not say.
     result: Any
     correlation: int
     # The subscriber's own. What it sets on entry, it finds here on exit.
@@ -159,7 +160,8 @@ def _announce(seen: Any, entering: bool) -> None:
     if not entering:
         entries = cython.cast(list, seen.subscribers_data)
         Py_DECREF(entries)
-        announce_exit(entries, seen.result)
+        result: object = seen.result
+        announce_exit(entries, None if result == _NO_RESULT else result)
     elif (backend := routes.get(seen.backend)) and (route := backend[1].get(seen.function)):
         entries = announce_enter(_call_from(seen, backend[0], route[0]), route[1])
         if entries:
