@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Any, NoReturn, TextIO
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn, TextIO
 
 import typer
 
@@ -16,6 +16,10 @@ from accelscope.cli.printing import Force
 from accelscope.recording.log_level import LogLevel, level_from_environment
 from accelscope.recording.plan import Plan
 from accelscope.trace.errors import AccelscopeError
+
+if TYPE_CHECKING:
+    from accelscope.recording.launcher import Launch
+    from accelscope.recording.naming import OutputName
 
 # Everything from the command's name on is the program's.
 SETTINGS = {"allow_interspersed_args": False}
@@ -122,12 +126,21 @@ def run_recorded(
     from accelscope.recording.launcher import Launch
     from accelscope.recording.naming import OutputName
     from accelscope.recording.program import exit_as
+    from accelscope.recording.rescue import rescued_if_killed
 
     name = name or Path(command[0]).name
     output_name = OutputName(output, name, force=force)
     output_name.check()
     launch = Launch(command, name, for_recording(backends), log, settings or {}, plan or Plan())
 
+    with rescued_if_killed(launch, output_name.path(), force=force or live):
+        status = _follow(launch, output_name, live=live, report_to_stdout=report_to_stdout)
+    exit_as(status)
+
+
+def _follow(
+    launch: "Launch", output_name: "OutputName", *, live: bool, report_to_stdout: bool
+) -> int:
     # The heavy libraries load while the program starts.
     from accelscope.recording.saving import save
     from accelscope.recording.supervising import supervise
@@ -146,7 +159,7 @@ def run_recorded(
     except AccelscopeError as error:
         print(f"accelscope: {error}", file=sys.stderr)
         status = status or BAD_INPUT
-    exit_as(status)
+    return status
 
 
 def print_report(paths: Sequence[Path], where: TextIO) -> None:

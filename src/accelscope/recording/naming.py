@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Self
 
-from accelscope.recording.ranks import rank_in
+from accelscope.recording.ranks import is_one_of_several, rank_in
 from accelscope.trace.errors import AccelscopeError
 from accelscope.trace.output import check_writable
 
@@ -28,6 +28,9 @@ class OutputName:
         if template is None:
             moment = time.strftime("%Y%m%d-%H%M%S")
             template = f"{program}-{moment}{'' if rank is None else f'-rank{rank}'}.parquet"
+        elif RANK not in template and is_one_of_several(os.environ):
+            stem, suffix = os.path.splitext(template)  # noqa: PTH122
+            template = f"{stem}-rank{rank}{suffix}"
         self._template = template.replace("{host}", socket.gethostname())
         if rank is not None:
             self._template = self._template.replace(RANK, str(rank))
@@ -39,7 +42,7 @@ class OutputName:
 
     def write(self, rank: int | None, writer: Callable[..., None]) -> Path:
         """`writer` gets the path, and `force`: a later save replaces our earlier."""
-        path = self._written.get(rank) or self._path(rank)
+        path = self._written.get(rank) or self.path(rank)
         writer(path, force=self._force or rank in self._written)
         self._written[rank] = path
         return path
@@ -52,7 +55,7 @@ class OutputName:
         other._ours, other._written = True, {}
         return other
 
-    def _path(self, rank: int | None = None) -> Path:
+    def path(self, rank: int | None = None) -> Path:
         path = first = Path(self._template.replace(RANK, str(rank or 0)))
         count = 1
         while self._ours and path.exists():
@@ -61,7 +64,7 @@ class OutputName:
         return path
 
     def check(self) -> None:
-        paths = [self._path()]
+        paths = [self.path()]
         if self.per_rank:
             pattern = glob.escape(self._template).replace(RANK, "[0-9]*")
             paths += map(Path, glob.glob(pattern))  # noqa: PTH207

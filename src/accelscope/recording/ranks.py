@@ -15,8 +15,24 @@ RANK_VARIABLES = (
     "PALS_RANKID",
     "SLURM_PROCID",
 )
+# Not WORLD_SIZE, which clusters also set for the one command that starts a host's ranks.
+SIZE_VARIABLES = (
+    "LOCAL_WORLD_SIZE",
+    "OMPI_COMM_WORLD_SIZE",
+    "MV2_COMM_WORLD_SIZE",
+    "PMI_SIZE",
+    "PALS_LOCAL_SIZE",
+    "SLURM_STEP_NUM_TASKS",
+)
 
 
 def rank_in(variables: Mapping[str, str]) -> int | None:
     values = (variables.get(name, "").strip() for name in (*STATED_RANKS, *RANK_VARIABLES))
     return next((int(value) for value in values if value.isdecimal() and len(value) < 19), None)
+
+
+def is_one_of_several(variables: Mapping[str, str]) -> bool:
+    """Whether a launcher has started this process as a rank among others."""
+    sizes = (variables.get(name, "").strip() for name in SIZE_VARIABLES)
+    has_others = any(size.isdecimal() and size.lstrip("0") not in ("", "1") for size in sizes)
+    return has_others and rank_in(variables) is not None

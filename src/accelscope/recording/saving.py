@@ -15,7 +15,7 @@ from accelscope.trace import file
 from accelscope.trace.data import TraceData
 from accelscope.trace.errors import AccelscopeError
 from accelscope.trace.health import Health
-from accelscope.trace.kinds import WORK
+from accelscope.trace.kinds import WORK, Role
 from accelscope.trace.metadata import Metadata
 
 # Polars holds many pieces at once. Pieces of this size are as fast as its usual, larger ones.
@@ -55,7 +55,9 @@ def write_traces(launch: Launch, output: OutputName, *, is_over: bool) -> list[P
 
 
 def _first_work(trace: TraceData) -> pl.DataFrame:
-    return trace.of_kind(*WORK).select("kind").head(1).collect()
+    """Communication counts, since a job of ranks needs no device."""
+    is_work = pl.col("kind").is_in(WORK) | (pl.col("role") == Role.COMMUNICATE.value)
+    return trace.scan().filter(is_work).select("kind").head(1).collect()
 
 
 def _files(

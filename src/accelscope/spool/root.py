@@ -5,6 +5,7 @@ import mmap
 import shutil
 import tempfile
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -99,6 +100,8 @@ class Spool:
         return set(map(pid_of, self.process_folders()))
 
     def remove(self) -> None:
+        with suppress(OSError):
+            self.header.unlink()  # first, so that what a kill leaves is not taken for a spool
         shutil.rmtree(self.path, ignore_errors=True)
 
 
