@@ -4,11 +4,14 @@ import os
 import signal
 import subprocess
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
+from accelscope.recording.harvest import Harvester
+from accelscope.spool.root import Spool, is_running
 from tests.support import ACCELSCOPE, run
 
 NAMES = ["mpich", "openmpi"]
@@ -58,16 +61,14 @@ def mpi(name):
 
 def inside(*calls):
     """For `until`: true once there are open calls of these names, one for each time it is given."""
-    from accelscope.recording.harvest import Harvester
-    from accelscope.spool.root import Spool
 
     def is_true(spools):
         names = [
-            name
+            name.removesuffix("_c")
             for spool in spools
             for part in Harvester(Spool(spool)).unfinished().parts
-            if part.stream.endswith("-call")
-            for name in part.events["name"]
+            if "kind" in part.events.columns
+            for name in part.events.filter(kind="api")["name"]
         ]
         return all(names.count(call) >= calls.count(call) for call in calls)
 
@@ -87,13 +88,28 @@ def interrupt(command, folder, until, stop=signal.SIGINT):
         env=os.environ | {"TMPDIR": str(temporary)},
         start_new_session=True,
     )
+    spools = []
     try:
-        deadline = time.monotonic() + 120
-        while not until([each.parent for each in temporary.glob("accelscope*/header")]):
+        deadline = time.monotonic() + 90
+        while not until(spools := [it.parent for it in temporary.glob("accelscope*/header")]):
             assert job.poll() is None, job.stdout.read()
             assert time.monotonic() < deadline
             time.sleep(0.1)
     finally:
-        if job.poll() is None:
+        ranks = {pid for spool in spools for pid in Spool(spool).pids()}
+        _stop(job, ranks, stop)
+    return job.communicate(timeout=90)[0]
+
+
+def _stop(job, ranks, stop):
+    """Python takes no notice of Ctrl-C inside a call, so mpiexec needs a second one."""
+    for _ in range(20):
+        with suppress(ProcessLookupError):
             os.killpg(job.pid, stop)
-    return job.communicate(timeout=120)[0]
+        for _ in range(15):
+            if not any(map(is_running, ranks)):
+                return
+            time.sleep(0.1)
+    for pid in filter(is_running, ranks):
+        os.kill(pid, signal.SIGKILL)
+    pytest.fail("the job did not stop")

@@ -2,6 +2,7 @@
 #include "symbols.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <link.h>
 #include <string.h>
@@ -70,4 +71,32 @@ bool spool_redirect(void *library, redirection *list, size_t count) {
     dlerror();
     dl_iterate_phdr(patch_imports, &job);
     return !close(job.memory);
+}
+
+static awaited *all_awaited;
+
+static void consider(awaited *wanted, const char *path) {
+    struct link_map *map, *owner = NULL;
+    bool may_be = wanted->found && strstr(path, wanted->name);
+    void *library = may_be ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    if (!library) return;
+    dlinfo(library, RTLD_DI_LINKMAP, &map);
+    dladdr1(dlsym(library, wanted->symbol), &(Dl_info){0}, (void **)&owner, RTLD_DL_LINKMAP);
+    if (owner == map) wanted->found(library, map), wanted->found = NULL;
+    else dlclose(library);
+    dlerror();
+}
+
+void spool_await_library(awaited *wanted) {
+    wanted->next = all_awaited, all_awaited = wanted;
+    for (struct link_map *map = _r_debug.r_map; map; map = map->l_next) consider(wanted, map->l_name);
+}
+
+/* Each library's start-up code calls this, if anyone defines it. */
+EXPORT void __gmon_start__(void) {
+    int programs_errno = errno;
+    Dl_info caller;
+    if (all_awaited && dladdr(__builtin_return_address(0), &caller))
+        for (awaited *each = all_awaited; each; each = each->next) consider(each, caller.dli_fname);
+    errno = programs_errno;
 }

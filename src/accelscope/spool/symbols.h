@@ -11,3 +11,13 @@ typedef struct {
 /* Fills in `real`. With a library, its own symbol table changes too, for dlsym and for what is
    bound later. False if the process may not change itself. */
 EXPORT bool spool_redirect(void *library, redirection *list, size_t count);
+
+/* A library that defines `symbol` and has `name` in its path. Only the first is `found`. */
+struct link_map;
+typedef struct awaited {
+    const char *name, *symbol;
+    void (*found)(void *library, const struct link_map *map);
+    struct awaited *next;
+} awaited;
+/* For a probe's constructor. Later libraries are seen if the probe is preloaded or global. */
+EXPORT void spool_await_library(awaited *wanted);

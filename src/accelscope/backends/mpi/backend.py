@@ -1,15 +1,13 @@
 """Having the probe stand in front of whichever MPI the program loads."""
 
-import ctypes
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from accelscope.backends.functions import Function
-from accelscope.backends.probe import ProbeBackend
 from accelscope.backends.protocol import Status
+from accelscope.backends.redirecting import RedirectingBackend
 
 
-class MPI(ProbeBackend):
+class MPI(RedirectingBackend):
     name = "mpi"
     kinds = ("api", "sync", "memory")
     domains = ("runtime", "collective")
@@ -28,14 +26,6 @@ class MPI(ProbeBackend):
         from accelscope.backends.mpi.discovery import look
 
         return look()
-
-    def environment(self, current: Mapping[str, str]) -> dict[str, str]:
-        return self.preload(current)
-
-    def attach(self) -> None:
-        """As a global library, the probe hears of those that are loaded later."""
-        ctypes.CDLL(str(self.probe_path), os.RTLD_GLOBAL)
-        super().attach()
 
 
 BACKEND = MPI()

@@ -5,6 +5,7 @@
 #define STATUS_IGNORE ((void *)(intptr_t)abi.ignore)
 #define is_internal(caller) ((uintptr_t)(caller) - library_start < library_size)
 enum { RESTARTED = 1 << 8, HAS_STATUS = 1 << 9, ABI_SHIFT = 10, CANCELLED = -1 };
+enum { MOST_HELD = 16, LARGEST_HELD = 2 << 20 };
 
 static spool_stream operations = {"mpi-call", sizeof(operation)};
 static spool_stream completions = {"mpi-completion", sizeof(completion)};
@@ -20,7 +21,7 @@ static operation *begin(probe_call *call, int function, void *arguments, size_t 
 }
 
 static entry *join(operation *it, uintptr_t communicator, bool is_collective) {
-    entry *group = known(COMMUNICATOR, communicator, false);
+    entry *group = known(COMMUNICATOR, communicator);
     it->communicator = group->text, it->rank = group->rank;
     if (is_collective && group->text) it->sequence = group->count++;
     return group;
@@ -33,7 +34,7 @@ static void discard(probe_call *call) {
 
 static uint64_t types_as_text(const void *types, int count) {
     uint64_t *texts = types ? malloc(count * sizeof *texts) : NULL;
-    for (int at = 0; texts && at < count; at++) texts[at] = known(TYPE, handle_at(types, at), false)->text;
+    for (int at = 0; texts && at < count; at++) texts[at] = known(TYPE, handle_at(types, at))->text;
     uint64_t text = as_text(texts, count * sizeof *texts);
     free(texts);
     return text;
@@ -45,20 +46,20 @@ static void read_status(const char *status, envelope *from, int64_t *received) {
 }
 
 static void follow(operation *it, const void *request, const entry *receives_in, bool is_persistent) {
-    entry *own = known(REQUEST, it->request = handle_at(request, 0), true);
+    entry *own = known(REQUEST, it->request = handle_at(request, 0));
     own->text = receives_in ? HAS_STATUS : 1;
     own->first_size = receives_in && receives_in->rank < receives_in->first_size ? receives_in->first_size : 0;
     if (is_persistent && (own->persistent = malloc(sizeof *it))) *own->persistent = *it;
 }
 
 static void forget_persistent(const void *request) {
-    entry *own = known(REQUEST, request ? handle_at(request, 0) : 0, false);
+    entry *own = known(REQUEST, request ? handle_at(request, 0) : 0);
     if (own->persistent) free(own->persistent), own->persistent = NULL;
 }
 
 static void restart(probe_call *call, int count, const void *requests) {
     for (int at = 0; call->record && at < count; at++) {
-        operation *prepared = known(REQUEST, handle_at(requests, at), false)->persistent;
+        operation *prepared = known(REQUEST, handle_at(requests, at))->persistent;
         if (!prepared) continue;
         uint16_t function = prepared->call.function;
         prepared->call = *call->record;
@@ -72,7 +73,7 @@ static completion **open_completions(probe_call *call, int count, const void *re
     completion **parts = call->record && requests && count > 0 ? malloc(count * (8ul + abi.status_size)) : NULL;
     if (parts && *statuses == STATUS_IGNORE) *statuses = parts + count;
     for (int at = 0; parts && at < count; at++) {
-        const entry *own = known(REQUEST, handle_at(requests, at), false);
+        const entry *own = known(REQUEST, handle_at(requests, at));
         if (!(parts[at] = own->text ? spool_open(&completions) : NULL)) continue;
         *parts[at] = (completion){*call->record, handle_at(requests, at), own->first_size};
         parts[at]->call.flags |= own->text & HAS_STATUS;
@@ -98,6 +99,21 @@ static void close_completions(probe_call *call, completion **parts, int count, c
         spool_release(parts[at]);
     }
     free(parts);
+}
+
+static void note_block(void *block, int64_t size, uint64_t correlation) {
+    known(BLOCK, (uintptr_t)block)->text = size > 0 && size <= LARGEST_HELD;
+    if (spool_recording()) probe_memory(ID_MPI_Alloc_mem, correlation, -1, block, size);
+}
+
+/* Once MPI has a block back, malloc may hand it out unseen, and a use after its release could not
+   be told from a correct one. So the latest few wait here, and any other becomes unknown. */
+static int free_later(void *block, bool may_wait) {
+    static void *_Atomic held[MOST_HELD];
+    static _Atomic unsigned turn;
+    if (may_wait || !block) block = atomic_exchange(&held[turn++ % MOST_HELD], block);
+    if (block) note_block(block, UNKNOWN_SIZE, 0);
+    return block ? ((int (*)(void *))redirections[ID_MPI_Free_mem].real)(block) : 0;
 }
 
 #define WITH_WRAPPERS

@@ -43,7 +43,7 @@ def side_statements(call: Call, name: str, side: Side) -> list[object]:
     return [
         side.buffer and f"it->{name}.address = (uintptr_t){side.buffer};",
         side.count and f"it->{name}.count = {side.count};",
-        side.type and f"it->{name}.type = known(TYPE, (uintptr_t){side.type}, false)->text;",
+        side.type and f"it->{name}.type = known(TYPE, (uintptr_t){side.type})->text;",
         side.counts
         and f"it->{name}.count = as_text({side.counts}, {length} * {call.count_bytes});",
         side.offsets
@@ -59,7 +59,7 @@ def description(call: Call) -> list[object]:
     return [
         "comm" in names and f"group = join(it, (uintptr_t)comm, {int(call.is_collective)});",
         "root" in names and "it->root = root;",
-        "op" in names and "it->reduction = known(TYPE, (uintptr_t)op, false)->text;",
+        "op" in names and "it->reduction = known(TYPE, (uintptr_t)op)->text;",
         *(side_statements(call, "send", call.send) if call.send else []),
         *(side_statements(call, "receive", call.receive) if call.receive else []),
     ]
@@ -70,11 +70,11 @@ def waiting(call: Call) -> tuple[list[object], list[object]]:
     if not call.completes:
         return [], []
     given, completed, which = call.completes
-    before = [
+    before: list[object] = [
         "status" not in call.parameters and "void *status = NULL;",
         f"completion **parts = open_completions(&call, {given}, requests, &status);",
     ]
-    after = [
+    after: list[object] = [
         f"int done = returned ? 0 : {completed};",
         "status" not in call.parameters and "status = NULL;",
         f"close_completions(&call, parts, {given}, requests, done, {which}, status);",
@@ -120,7 +120,7 @@ def wrapper(call: Call) -> str:
         call.receive and "status" in names and "if (status == STATUS_IGNORE) status = own_status;",
         *before_wait,
         call.during and f"{call.during};",
-        f"int32_t returned = {real};",
+        f"int32_t returned = {call.instead} {real};",
         "probe_stamp(&call, returned);",
         *after_wait,
         "if (!returned) {",

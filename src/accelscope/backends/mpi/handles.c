@@ -1,18 +1,12 @@
 /* Types and communicators. MPI is asked only about handles that it has just accepted. */
 #include "mpi_probe.h"
+#include "handles.h"
 
 static bool has_world;
 
-/* Entries stay, since MPI uses its handles again. An unknown one reads as zeros. */
-entry *known(int kind, uint64_t handle, bool add) {
-    static entry *_Atomic buckets[1 << 13], unknown;
-    uint64_t key = handle << 2 | kind;
-    entry *_Atomic *bucket = &buckets[key * 0x9e3779b97f4a7c15 >> 51], *found = *bucket;
-    while (found && found->key != key) found = found->next;
-    if (found || !add || !(found = calloc(1, sizeof *found))) return found ?: &unknown;
-    found->key = key;
-    while (!atomic_compare_exchange_weak(bucket, &found->next, found)) {}
-    return found;
+entry *known(int kind, uint64_t handle) {
+    static entry spare;
+    return find_handle((void *)(handle << 3 | kind), sizeof spare) ?: &spare;
 }
 
 uint64_t as_text(const void *data, size_t size) {
@@ -26,7 +20,7 @@ uint64_t as_text(const void *data, size_t size) {
 
 void meet_type(uintptr_t type) {
     int64_t shape[5]; /* size, lower bound, extent, and the true bound and extent */
-    entry *own = known(TYPE, type, true);
+    entry *own = known(TYPE, type);
     if (own->text && own->text <= CONSTANT_COUNT) return;
     ASK(Type_size_x, type, shape);
     ASK(Type_get_extent_x, type, shape + 1, shape + 2);
@@ -36,8 +30,8 @@ void meet_type(uintptr_t type) {
 
 /* Every member sees the same parent and members, and has seen that pair as often before. */
 void name_communicator(uintptr_t communicator, entry like, uint64_t parent) {
-    uint64_t turn = known(FAMILY, parent * 3 + like.members, true)->count++;
-    entry *own = known(COMMUNICATOR, communicator, true);
+    uint64_t turn = known(FAMILY, parent * 3 + like.members)->count++;
+    entry *own = known(COMMUNICATOR, communicator);
     own->members = like.members, own->size = like.size, own->rank = like.rank;
     own->first_size = like.first_size, own->count = 0;
     own->text = as_text((uint64_t[]){parent, like.members, turn, like.first_size}, 32);
@@ -76,6 +70,6 @@ void meet_world(void) {
     has_world = true;
     meet_communicator(handles[MPI_COMM_WORLD], 1);
     meet_communicator(handles[MPI_COMM_SELF], 2);
-    entry *world = known(COMMUNICATOR, handles[MPI_COMM_WORLD], false);
+    entry *world = known(COMMUNICATOR, handles[MPI_COMM_WORLD]);
     if (world->size > 1) spool_fact("rank", 0, "mpi rank", "%d", world->rank);
 }

@@ -33,15 +33,14 @@ typedef struct {
 typedef struct { call_record call; uint64_t request, peer_shift; envelope envelope; int64_t received; } completion;
 
 /* What is known of a handle. Reductions are kept with the types. */
-enum { TYPE, COMMUNICATOR, REQUEST, FAMILY };
-typedef struct entry {
-    uint64_t key, text, members;
+enum { TYPE = 1, COMMUNICATOR, REQUEST, FAMILY, BLOCK };
+typedef struct {
+    uint64_t text, members;
     int size, rank, first_size; /* the last is that of an intercommunicator's first group */
     _Atomic uint32_t count;
     operation *persistent;
-    struct entry *next;
 } entry;
-entry *known(int kind, uint64_t handle, bool add);
+entry *known(int kind, uint64_t handle);
 uint64_t as_text(const void *data, size_t size);
 void meet_type(uintptr_t type);
 bool meet_communicator(uintptr_t communicator, uint64_t parent);

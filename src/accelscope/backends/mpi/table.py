@@ -38,6 +38,8 @@ class Call(Entry):
     is_persistent: bool = False
     # Of a wait or a test, in C: how many requests it was given, how many it completed, and which.
     completes: tuple[str, str, str] | None = None
+    # The start of a C conditional, whose other branch is the call itself.
+    instead: str = ""
 
     @property
     def count_bytes(self) -> int:
@@ -218,7 +220,7 @@ def _communicators() -> Iterator[Call]:
         made = "name_communicator(handle_at(newcomm, 0), *group, group->text)"
         call = _call(name, f"{parameters} newcomm request", after=made, is_collective=True)
         yield replace(call, operation=call.name)
-    forget = "if (freed) known(COMMUNICATOR, handle_at(freed, 0), true)->text = 0"
+    forget = "if (freed) known(COMMUNICATOR, handle_at(freed, 0))->text = 0"
     for name in ("Comm_free", "Comm_disconnect"):
         yield _call(name, "freed", role=None, during=forget)
 
@@ -228,20 +230,23 @@ def _others() -> Iterator[Call]:
     yield _call(
         "Init_thread", "argc argv i32:required provided", role=Role.JOIN, after="meet_world()"
     )
-    yield _call("Finalize", "", role=Role.LEAVE)
+    release = "for (int left = MOST_HELD; left; left--) free_later(NULL, false)"
+    yield _call("Finalize", "", role=Role.LEAVE, during=release)
     yield _call("Abort", "comm i32:errorcode", role=None)
     yield _call("Type_commit", "committed", role=None, after="meet_type(handle_at(committed, 0))")
     yield _call("Type_dup", "oldtype newtype", role=None, after="meet_type(handle_at(newtype, 0))")
-    noted = "if (call.record) probe_memory(call.seen.function, call.seen.correlation, -1, {})"
+    noted = "note_block(*(void **)baseptr, size, call.seen.correlation)"
+    allocate = _call("Alloc_mem", "size:size info baseptr", role=Role.ALLOCATE, after=noted)
+    yield replace(allocate, memory=Memory.HOST)
     yield _call(
-        "Alloc_mem",
-        "size:size info baseptr",
-        role=Role.ALLOCATE,
+        "Free_mem",
+        "base",
+        role=Role.FREE,
         memory=Memory.HOST,
-        after=noted.format("*(void **)baseptr, size"),
+        during="if (call.record)"
+        " probe_memory(ID_MPI_Free_mem, call.seen.correlation, -1, base, UNKNOWN_SIZE)",
+        instead="base ? free_later(base, call.record && known(BLOCK, (uintptr_t)base)->text) :",
     )
-    freed = noted.format("base, UNKNOWN_SIZE")
-    yield _call("Free_mem", "base", role=Role.FREE, memory=Memory.HOST, during=freed)
 
 
 FUNCTIONS = [*_collectives(), *_messages(), *_requests(), *_communicators(), *_others()]

@@ -1,0 +1,1 @@
+"""NCCL, and RCCL, which has the same functions."""
