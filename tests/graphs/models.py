@@ -42,10 +42,12 @@ def classifier(path, width=32):
 def encoder(path):
     """Integer inputs of open shapes, a table of one type as RoBERTa has, and a nameless node."""
     nodes = [
+        _node("Constant", "offset", value_float=0.5),
         _node("Gather", "embed", "words", "input_ids"),
         _node("Gather", "embed_type", "types", "token_type_ids"),
         _node("Add", "add", "embed_out", "embed_type_out"),
-        _node("MatMul", "project", "add_out", "weights"),
+        _node("Add", "shift", "add_out", "offset_out"),
+        _node("MatMul", "project", "shift_out", "weights"),
         helper.make_node("Softmax", ["project_out"], ["hidden"]),
     ]
     inputs = [

@@ -10,15 +10,16 @@ from accelscope.trace.schema import as_text
 
 _DURATION, _TOTAL = pl.col("duration_ns"), pl.col("total_ns")
 _ENGINE_TIMES = ["dpu_ns", "sw_ns", "dma_ns"]
+_RUN = ["host", "rank", "pid", "step", "correlation", "stream"]
 _RAN = pl.col("status").is_null() | (pl.col("status") == LayerStatus.EXECUTED.value)
 
 
 @once_per_trace
 def layer_rows(trace: TraceData) -> pl.DataFrame:
-    """Each layer's row, with the number of its `run`: its launch, or else its request."""
-    run = pl.struct("host", "rank", "pid", "correlation", "stream").rle_id()
+    """Each layer's row, with the number of its `run`: its step or launch, or else its request."""
+    run = pl.struct(_RUN).rle_id()
     columns = ["name", "layer_type", "engine", "status", "fused_into", "duration_ns", "step"]
-    rows = trace.of_kind(Kind.LAYER).sort("host", "rank", "pid", "correlation", "stream")
+    rows = trace.of_kind(Kind.LAYER).sort(_RUN)
     return as_text(rows.select(*columns, *_ENGINE_TIMES, run=run)).collect()
 
 

@@ -84,9 +84,14 @@ def _guessed(input: Input, chosen: Mapping[object, int]) -> tuple[int, ...]:
     if input.shape is None:
         raise GraphError(f"The model does not say what shape {input.name!r} has. Give it one.")
     return tuple(
-        size if isinstance(size, int) else chosen.get(like, _usual_size(input, axis))
+        size if isinstance(size, int) else chosen.get(like, _allowed_size(input, axis))
         for axis, (size, like) in enumerate(zip(input.shape, _likes(input), strict=True))
     )
+
+
+def _allowed_size(input: Input, axis: int) -> int:
+    size = _usual_size(input, axis)
+    return min(max(size, input.bounds[axis][0]), input.bounds[axis][-1]) if input.bounds else size
 
 
 def _usual_size(input: Input, axis: int) -> int:

@@ -28,21 +28,18 @@ class _Measured(NamedTuple):
 
 
 def measure(profiler: GraphProfiler, inputs: Arrays, *, runs: int, warm_up: int) -> TraceData:
-    """Each run is a step, with a call that its layers and tasks belong to. Warm-up is left out."""
+    """Each run is a step, whose number its layers and tasks have. Warm-up is left out."""
     measured = list(_runs(profiler, inputs, runs, warm_up))
     steps = pl.DataFrame([each[:2] for each in measured], ["start_ns", "duration_ns"], orient="row")
-    steps = steps.with_columns(step=pl.int_range(pl.len()), correlation=pl.int_range(pl.len()) + 1)
+    steps = steps.with_columns(step=pl.int_range(pl.len()))
     host = steps.with_columns(name=pl.lit("inference"), tid=os.getpid())
     layers = _of_runs([each.layers for each in measured], steps)
     tasks = _of_runs([each.tasks for each in measured], steps)
     parts = [
-        host.drop("correlation").with_columns(
-            kind=pl.lit(Kind.MARKER.value), role=pl.lit(Role.STEP.value)
-        ),
+        host.with_columns(kind=pl.lit(Kind.MARKER.value), role=pl.lit(Role.STEP.value)),
         layers.with_columns(kind=pl.lit(Kind.LAYER.value), stream=LAYER_STREAM),
     ]
     if len(tasks):
-        parts.append(host.with_columns(kind=pl.lit(Kind.API.value), role=pl.lit(Role.LAUNCH.value)))
         parts.append(_as_work(tasks))
     events = pl.concat(map(typed, parts), how="diagonal")
     events = events.with_columns(pid=os.getpid(), backend=pl.lit(profiler.properties["engine"]))
@@ -73,7 +70,7 @@ def _of_runs(tables: list[pl.DataFrame], steps: pl.DataFrame) -> pl.DataFrame:
         pl.all().repeat_by(counts.filter(counts > 0)).explode()
     )
     return pl.concat(tables).with_columns(
-        owners["step"], owners["correlation"], pl.col("start_ns") + owners["start_ns"], device=0
+        owners["step"], pl.col("start_ns") + owners["start_ns"], device=0
     )
 
 

@@ -23,6 +23,7 @@ def nodes_of(path: Path) -> pl.DataFrame:
         return pl.DataFrame(schema={"name": pl.String, "layer_type": pl.String})
     nodes = pl.DataFrame({"name": fields.texts(_NAME), "layer_type": fields.texts(_TYPE)})
     numbered = pl.format("{}_{}", "layer_type", pl.int_range(pl.len()))
+    # Constants become weights before the nodes are numbered.
     return nodes.filter(pl.col("layer_type") != "Constant").with_columns(
         name=pl.when(pl.col("name") == "").then(numbered).otherwise("name")
     )

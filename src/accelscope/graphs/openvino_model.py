@@ -1,5 +1,6 @@
 """A model as OpenVINO reads and compiles it."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -66,8 +67,15 @@ def fused_into(compiled: Any) -> dict[str, str]:
 def _input(port: Any) -> Input:
     name = port.any_name if port.names else port.node.get_friendly_name()
     shape = port.partial_shape
-    sizes = None if shape.rank.is_dynamic else tuple(map(_size, shape))
-    return Input(name, np.dtype(port.element_type.to_dtype()), sizes)
+    dtype = np.dtype(port.element_type.to_dtype())
+    if shape.rank.is_dynamic:
+        return Input(name, dtype, None)
+    return Input(name, dtype, tuple(map(_size, shape)), tuple(map(_bounds, shape)))
+
+
+def _bounds(dimension: Any) -> range:
+    most = dimension.max_length
+    return range(dimension.min_length, sys.maxsize if most < 0 else most + 1)
 
 
 def _size(dimension: Any) -> int | None:

@@ -33,6 +33,8 @@ class Input(NamedTuple):
     dtype: np.dtype[Any]
     # An open dimension is its name, or None.
     shape: tuple[int | str | None, ...] | None
+    # The sizes that each dimension may have, where the model limits them.
+    bounds: tuple[range, ...] | None = None
 
 
 @dataclass

@@ -90,8 +90,9 @@ def _in_steps(events: pl.LazyFrame, windows: pl.DataFrame, steps: list[int]) -> 
     )
     launches = placed.filter(_IS_CALL).group_by(_LINK).agg(launched_inside=pl.col("inside").any())
     linked = placed.join(launches, on=_LINK, how="left", nulls_equal=True)
-    # A marker's copy on a device runs late, as the work under it does.
-    own_step = pl.when(pl.col("role") == Role.STEP).then(pl.col("step").is_in(steps))
+    # A marker's copy on a device runs late, as the work under it does. A layer may have no start.
+    says_step = (pl.col("role") == Role.STEP) | (pl.col("kind") == Kind.LAYER)
+    own_step = pl.when(says_step).then(pl.col("step").is_in(steps))
     follows_call = pl.when(_ON_DEVICE, pl.col("on_device").ne_missing(True)).then("launched_inside")
     return linked.filter(pl.coalesce(own_step, follows_call, "inside")).select(
         events.collect_schema().names()

@@ -11,11 +11,10 @@ from accelscope.backends.intel_npu import layout
 from accelscope.backends.intel_npu.names import is_variant
 from accelscope.backends.intel_npu.rows import STATUS, chief_engine, layer_numbers, task_numbers
 from accelscope.backends.intel_npu.table import FUNCTIONS
-from accelscope.backends.intel_npu.words import ENGINES, LAYER_LEVEL, LAYER_STREAM
+from accelscope.backends.intel_npu.words import ENGINES, LAYER_STREAM
 from accelscope.backends.records import HAS_USER_ID, CommonRecords
 from accelscope.backends.ze.results import result_name
 from accelscope.spool.files import Rows
-from accelscope.spool.texts import per_distinct
 from accelscope.trace.health import Health
 from accelscope.trace.kinds import Kind, Role
 from accelscope.trace.schema import KIND, LABEL, ROLE
@@ -25,20 +24,13 @@ _IDS = ("layer_id", "fused_layer_id", "task_id", "parent_layer_id")
 
 
 def decode(stream: str, rows: Rows, process: Process) -> pl.DataFrame:
+    if stream == "task":
+        return _tasks(view(rows, layout.TASK_ROW), process)
+    if stream == "layer":
+        return _layers(view(rows, layout.LAYER_ROW), process)
     if stream == "run":
         return _runs_without_tasks(view(rows, layout.RUN), process)
-    if stream != "row":
-        return _COMMON.decode(stream, rows, process)
-    is_layer = view(rows, layout.TASK_ROW)["level"] == LAYER_LEVEL
-    parts = [
-        read(view(rows if chosen.all() else rows[chosen], record), process)
-        for read, record, chosen in [
-            (_layers, layout.LAYER_ROW, is_layer),
-            (_tasks, layout.TASK_ROW, ~is_layer),
-        ]
-        if chosen.any()
-    ]
-    return pl.concat(parts, how="diagonal_relaxed")
+    return _COMMON.decode(stream, rows, process)
 
 
 def finish(events: pl.LazyFrame, health: Counter[str]) -> pl.LazyFrame:
@@ -95,15 +87,13 @@ def _tasks(records: NDArray[np.void], process: Process) -> pl.DataFrame:
     found = _events(Kind.TASK, records, task_numbers(records), process)
     names = found.select(pl.col("name").unique())
     variants = names.filter(names.cast(pl.String).select(is_variant()).to_series())["name"]
-    has_engine = pl.Series(np.isin(engine, list(ENGINES)))
+    has_engine = pl.Series((engine >= min(ENGINES)) & (engine <= max(ENGINES)))
     is_work = has_engine & ~found["name"].is_in(variants.implode()).fill_null(False)
     return found.with_columns(
         kind=pl.Series([Kind.OTHER.value, Kind.TASK.value], dtype=KIND).gather(
             is_work.cast(pl.UInt32)
         ),
-        role=per_distinct(
-            engine, lambda code: Role.COPY if ENGINES.get(code) == "DMA" else None, ROLE
-        ),
+        role=pl.when(pl.col("engine") == "DMA").then(pl.lit(Role.COPY.value, ROLE)),
         stream=known(engine, engine),
     )
 

@@ -32,9 +32,14 @@ _STRUCTS = {
     "graph_description": words.GRAPH_DESCRIPTION,
     "extension_request": "enum stype, next, name, u32 version, table",
     "run_record": "u64 submitted, u64 waited, u64 correlation, u64 user_id, u32 serial, u32 flags",
-    "row_record": "run run, u64 name, u64 layer_type, u32 level, "
+    "row_record": "run run, u64 name, u64 layer_type, u32 padding, "
     f"u8 numbers[{words.LAYER_SIZE - words.NUMBERS_AT}]",
 }
+_UNTIMED = (
+    "Some NPU inferences have no times: the graph came compiled without profiling (set "
+    "PERF_COUNT=YES, and use no cached blob), the driver could not decode them, or they were run "
+    "again before a wait."
+)
 _CALLBACK = "(void **arguments, int result, void *data, void **instance)"
 
 
@@ -83,6 +88,8 @@ def _definitions() -> Iterator[str]:
     facts = [f'spool_fact("intel-npu-stream", {at}, "name", "{name}");' for at, name in streams]
     facts.append('spool_fact("intel-npu-device", 0, "name", "Intel NPU");')
     yield c_function("void describe_device(void)", facts)
+    note = f'if (!said++) spool_fact("note", 0, "intel-npu", "{_UNTIMED}");'
+    yield c_function("void explain_untimed(void)", ["static uint64_t said;", note])
 
 
 def _declarations() -> Iterator[str]:

@@ -160,4 +160,4 @@ class Pool(_Owner):
         address = self.driver.create("zeMemAllocHost", context, description(_HOST_MEMORY), *sizes)
         self._made.callback(self.driver.call, "zeMemFree", context, address)
         memory = (ctypes.c_char * size).from_address(address.value or 0)
-        return np.frombuffer(memory, argument.dtype).reshape(argument.shape)
+        return np.frombuffer(memoryview(memory), argument.dtype).reshape(argument.shape)

@@ -37,7 +37,7 @@ _RUN = {
     "flags": "u4",
 }
 # As in the driver's rows, the numbers begin half-way through a word.
-_ROW = {**_RUN, "name": "u8", "layer_type": "u8", "level": "u4"}
+_ROW = {**_RUN, "name": "u8", "layer_type": "u8", "padding": "u4"}
 
 RUN = record(**_RUN)
 LAYER_ROW = record(**_ROW, **_LAYER)

@@ -13,6 +13,9 @@ extern pthread_mutex_t lock;
 #include "intel_npu_generated.h"
 
 int append(void *list, void *graph, void *query, void *signal, uint32_t wait_count, void *waits);
-void new_list(void **list, bool immediate), signal_follows(void *list, void *event);
 void begin_submission(void *queue, uint32_t count, void **lists, void *fence);
-void describe_device(void), end_submission(int result), completed(void *handle), forget(void *handle);
+void end_submission(int result), describe_device(void), explain_untimed(void);
+void mark_immediate(void *list), signal_follows(void *list, void *event);
+/* The handle has been waited for, is about to be emptied or destroyed, or no longer exists. */
+enum { WAITED, ENDING, GONE };
+void retire(void *handle, int why);

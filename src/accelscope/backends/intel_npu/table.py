@@ -39,7 +39,7 @@ def _profiling(index: int, name: str, signature: str, during: str = "") -> Slot:
 
 SLOTS = [
     Slot("zeGraphCreate", _CREATE, Role.COMPILE, index=0),
-    Slot("zeGraphDestroy", "graph", index=1, during="forget(graph); forget_source(graph)"),
+    Slot("zeGraphDestroy", "graph", index=1, during="retire(graph, ENDING); forget_source(graph)"),
     Slot("zeAppendGraphInitialize", f"list, graph, {_EVENTS}", index=5),
     Slot("zeAppendGraphExecute", f"list, graph, query, {_EVENTS}", index=6, instead="append"),
     Slot("zeGraphGetNativeBinary", "graph, size, binary", index=7, during=_PLAIN),
@@ -49,7 +49,7 @@ SLOTS = [
     _profiling(0, "zeGraphProfilingPoolCreate", "graph, u32 count, pool"),
     _profiling(1, "zeGraphProfilingPoolDestroy", "pool"),
     _profiling(2, "zeGraphProfilingQueryCreate", "pool, u32 index, query"),
-    _profiling(3, "zeGraphProfilingQueryDestroy", "query", "forget(query)"),
+    _profiling(3, "zeGraphProfilingQueryDestroy", "query", "retire(query, ENDING)"),
     _profiling(4, "zeGraphProfilingQueryGetData", "query, enum type, size, data"),
     _profiling(5, "zeDeviceGetProfilingDataProperties", "device, properties"),
     _profiling(6, "zeGraphProfilingLogGetString", "query, size, log"),
@@ -61,6 +61,9 @@ FUNCTIONS = [*SLOTS, SUBMISSION]
 
 _WAITS = ["FenceHostSynchronize", "FenceQueryStatus", "EventHostSynchronize", "EventQueryStatus"]
 _WAITS += ["CommandQueueSynchronize", "CommandListHostSynchronize"]
+
+# A list that went with its context may have had the same address.
+_NEW_LIST = "retire(*(void **)list, GONE)"
 
 HOOKS = [
     Hook(
@@ -74,11 +77,11 @@ HOOKS = [
         before="begin_submission(queue, count, lists, fence)",
         always="end_submission(result)",
     ),
-    Hook("CommandListCreate", "context, device, settings, list", after="new_list(list, false)"),
+    Hook("CommandListCreate", "context, device, settings, list", after=_NEW_LIST),
     Hook(
         "CommandListCreateImmediate",
         "context, device, settings, list",
-        after="new_list(list, true)",
+        after=f"{_NEW_LIST}, mark_immediate(*(void **)list)",
     ),
     Hook("CommandListAppendSignalEvent", "list, event", after="signal_follows(list, event)"),
     Hook("CommandListAppendBarrier", "list, event", after="signal_follows(list, event)"),
@@ -87,7 +90,7 @@ HOOKS = [
         "list, to, source, size size, event",
         after="signal_follows(list, event)",
     ),
-    Hook("CommandListReset", "list", before="forget(list)"),
-    Hook("CommandListDestroy", "list", before="forget(list)"),
-    *(Hook(name, "handle", after="completed(handle)") for name in _WAITS),
+    Hook("CommandListReset", "list", before="retire(list, ENDING)"),
+    Hook("CommandListDestroy", "list", before="retire(list, ENDING); retire(list, GONE)"),
+    *(Hook(name, "handle", after="retire(handle, WAITED)") for name in _WAITS),
 ]

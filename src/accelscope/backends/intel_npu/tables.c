@@ -6,6 +6,7 @@
 
 #include "../ze/tracer.h"
 
+#define PROFILING "ZE_extension_profiling_data"
 enum { SOURCE_FORMAT = 2, ENABLE_PROFILING = 2, KNOWN_SLOTS = 31 };
 void *graph_table[MOST_SLOTS], *profiling_table[MOST_SLOTS];
 
@@ -76,7 +77,7 @@ static void swap(void *driver, const char *name, void **table) {
     LOCKED if (!strcmp(name, "ZE_extension_driver_npu")) {
         real_get_extension = *(void **)*table;
         *table = extension;
-    } else if (!strcmp(name, "ZE_extension_profiling_data")) {
+    } else if (!strcmp(name, PROFILING)) {
         if (!*profiling_table) memcpy(profiling_table, *table, sizeof profiling);
         *table = wrap_profiling_table(profiling);
     } else if (strstr(name, "ZE_extension_graph")) {
@@ -86,9 +87,8 @@ static void swap(void *driver, const char *name, void **table) {
         *table = wrap_graph_table(*graphs ? graphs : memcpy(graphs, graph_table, sizeof graphs));
     }
     /* A program that does not profile may never ask for the second table. */
-    void *wrapped;
+    void *second;
     if (*table != graphs || *profiling_table) return;
-    int (*look_up)(void *, const char *, void **) = probe_real("zeDriverGetExtensionFunctionAddress");
-    if (look_up && !look_up(driver, "ZE_extension_profiling_data", &wrapped))
-        swap(driver, "ZE_extension_profiling_data", &wrapped);
+    int (*find)(void *, const char *, void **) = probe_real("zeDriverGetExtensionFunctionAddress");
+    if (find && !find(driver, PROFILING, &second)) swap(driver, PROFILING, &second);
 }
