@@ -1,13 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: build demo test lint gpu-check gpu-benchmark gpu-install gpu-wheels
+.PHONY: build demo test test-sycl-2024 lint gpu-check gpu-benchmark gpu-install gpu-wheels
 
 demo: build
 	$(BIN)/accelscope demo
 
 test: build .venv/test
 	$(BIN)/pytest -n auto --dist worksteal
+
+# The last SYCL release that has the plugin interface.
+test-sycl-2024: build .venv/test
+	$(PYTHON) -m venv .venv/sycl-2024
+	.venv/sycl-2024/bin/pip install -q --no-compile dpctl==0.17.0 dpnp==0.15.0 'numpy<2' \
+	    intel-sycl-rt==2024.2.1 intel-opencl-rt==2024.2.1
+	ACCELSCOPE_SYCL=$(CURDIR)/.venv/sycl-2024 $(BIN)/pytest tests/sycl
 
 lint: build .venv/lint
 	$(BIN)/ruff check .

@@ -34,10 +34,26 @@ def intel_npu(folder: Path) -> Workload:
     return python(code), building.environment(building.build(folder))
 
 
+def sycl(folder: Path) -> Workload:
+    from tests.sycl.runtime import ENVIRONMENT, PREFIX
+
+    if not PREFIX.exists():
+        raise SystemExit("sycl: set ACCELSCOPE_SYCL to the environment that has dpctl")
+    return python("import queues; queues.run(200_000)"), ENVIRONMENT
+
+
+def level_zero(folder: Path) -> Workload:
+    from tests.level_zero.standin.building import build, environment
+
+    return python("import gpu; gpu.run(500_000)"), environment(build(folder))
+
+
 # Each gets a folder in which to build its stand-in.
 WORKLOADS: dict[str, Callable[[Path], Workload]] = {
     "opencl": opencl,
+    "level-zero": level_zero,
     "intel-npu": intel_npu,
+    "sycl": sycl,
 }
 
 

@@ -55,6 +55,11 @@ class Subscription(Subscriber):
         in_backend = not self._backends or backend in self._backends
         return in_backend and (name in self._names or role in self._roles)
 
+    def wants_beneath_sycl(self, name: str) -> bool:
+        """Whoever follows launches hears of each once, from the call that the program made."""
+        hears_sycl = self.wants("sycl", "", Role.LAUNCH)
+        return name in self._names or None in self._roles or not hears_sycl
+
     def close(self) -> None:
         """No callback begins after this. Those running on other threads are not waited for."""
         with _lock:
@@ -91,8 +96,12 @@ def subscribe(
 
 
 @lru_cache(maxsize=4096)
-def subscribers_to(backend: str, name: str, role: Role | None) -> tuple[Subscriber, ...]:
+def subscribers_to(backend: str, name: str, role: Role | None) -> tuple[Subscription, ...]:
     return tuple(each for each in _open if each.wants(backend, name, role))
+
+
+def _beneath_sycl(subscribers: Iterable[Subscription], name: str) -> tuple[Subscription, ...]:
+    return tuple(each for each in subscribers if each.wants_beneath_sycl(name))
 
 
 def _reroute() -> None:
@@ -107,7 +116,7 @@ def _reroute() -> None:
         if backend.name not in hooks.backends and backend.name.encode() not in calls.routes:
             continue
         routes = {
-            number: (function, subscribers)
+            number: (function, subscribers, _beneath_sycl(subscribers, function.name))
             for number, function in enumerate(backend.functions)
             if (subscribers := subscribers_to(backend.name, function.name, function.role))
         }

@@ -16,8 +16,9 @@ from accelscope.spool.layout import record
 from accelscope.trace.clocks import ClockBounds
 
 READING = record(before="i8", after="i8", ticks="i8", host="i8", device="i8")
-# Not ready, and a query's yes and no.
+# No failures: not ready, a query's yes and no, and that a driver lacks an extension.
 _ANSWERS = [1, 0x78000022, 0x78000023]
+_LOOK_UP = "zeDriverGetExtensionFunctionAddress"
 _COMMON = CommonRecords(FUNCTIONS, result_name, prefix="zeCommandListAppend")
 
 
@@ -29,7 +30,8 @@ def decode(stream: str, rows: Rows, process: Process) -> pl.DataFrame:
         return _COMMON.work(_in_nanoseconds(rows, process), process)
     events = _COMMON.decode(stream, rows, process)
     if stream == "call" and "error" in events.columns:
-        return events.with_columns(pl.when(~pl.col("result").is_in(_ANSWERS)).then("error"))
+        is_answer = pl.col("result").is_in(_ANSWERS) | (pl.col("name") == _LOOK_UP)
+        return events.with_columns(pl.when(~is_answer).then("error"))
     return events
 
 

@@ -34,6 +34,7 @@ void read_clock(known *device);
 
 void *time_command(ze_call *call, void *list, void *event);
 void follow_command(ze_call *call, int64_t bytes);
+void make_ready(known *timer, int64_t since);
 void prepare_lists(uint32_t count, void **lists);
 void follow_lists(ze_call *call, void *queue, uint32_t count, void **lists);
 void collect(void);

@@ -26,7 +26,9 @@ def main() -> None:
 
     queue = ze.create("zeCommandQueueCreate", context, device, description(QUEUE))
     fill = ze.create("zeCommandListCreate", context, device, description(LIST))
-    ze.call("zeCommandListAppendMemoryFill", fill, memory, PATTERN, c_size_t(1), size, None, 0, None)
+    ze.call(
+        "zeCommandListAppendMemoryFill", fill, memory, PATTERN, c_size_t(1), size, None, 0, None
+    )
     ze.call("zeCommandListClose", fill)
     for _ in range(2):
         ze.call("zeCommandQueueExecuteCommandLists", queue, 1, byref(fill), None)

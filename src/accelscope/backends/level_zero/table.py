@@ -69,7 +69,10 @@ _QUEUE = "hContext, hDevice"
 _DURING = {
     "zeEventDestroy": "forget_event(hEvent)",
     "zeEventHostReset": "forget_event(hEvent)",
-    "zeCommandListAppendEventReset": "if (know(hCommandList)->immediate) forget_event(hEvent)",
+    "zeCommandListAppendEventReset": (
+        "if (know(hCommandList)->immediate && know(hEvent)->has_times)"
+        " make_ready(know(hEvent), spool_now())"
+    ),
     "zeCommandListReset": "forget_list(hCommandList)",
     "zeCommandListDestroy": "forget_list(hCommandList)",
     "zeContextDestroy": "forget_context(hContext)",

@@ -74,10 +74,10 @@ static known *own_event(known *context) {
 }
 
 /* An event holds one time, so the work that last signalled it must end before it is used again. */
-static void make_ready(known *timer, int64_t deadline) {
+void make_ready(known *timer, int64_t since) {
     uint64_t ticks[4];
     for (bool settled = false;; usleep(20)) {
-        LOCKED settled = settle(timer, spool_now() > deadline);
+        LOCKED settled = settle(timer, spool_now() > since + PATIENCE_NS);
         if (settled) break;
     }
     if (timer->pool) ze.zeEventHostReset(timer->handle);
@@ -106,7 +106,7 @@ void *time_command(ze_call *call, void *handle, void *event) {
     call->list = list;
     if (list->untimable) return event;
     if (event && theirs->has_times) {
-        if (list->immediate) make_ready(theirs, spool_now() + PATIENCE_NS);
+        if (list->immediate) make_ready(theirs, spool_now());
         return (call->timer = theirs)->handle;
     }
     collect();
@@ -132,10 +132,10 @@ void follow_command(ze_call *call, int64_t bytes) {
 }
 
 void prepare_lists(uint32_t count, void **lists) {
-    int64_t deadline = spool_now() + PATIENCE_NS;
+    int64_t since = spool_now();
     for (uint32_t at = 0; lists && at < count; at++)
         for (command *each = know(lists[at])->commands; each; each = each->next)
-            if (each->timer) make_ready(each->timer, deadline);
+            if (each->timer) make_ready(each->timer, since);
 }
 
 /* Work belongs to the call that submits it. But SYCL gathers its launches into lists by itself. */
@@ -161,7 +161,7 @@ void forget_event(void *handle) { LOCKED settle(know(handle), true), know(handle
 void forget_list(void *handle) {
     known *list = know(handle);
     for (command *each; (each = list->commands); list->commands = each->next, free(each))
-        if (each->timer) LOCKED settle(each->timer, true), each->timer->spoiled = false, recycle(each->timer);
+        if (each->timer && each->timer->pool) LOCKED settle(each->timer, true), each->timer->spoiled = false, recycle(each->timer);
     list->has_run = false;
 }
 

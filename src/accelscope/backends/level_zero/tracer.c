@@ -44,7 +44,7 @@ static known *meet_device(void *handle) {
     spool_fact("level-zero-device", number, "clock_mhz", "%u", it.facts[4]);
     spool_fact("level-zero-device", number, "multiprocessors", "%u", it.facts[12] * it.facts[13]);
     spool_fact("level-zero-timer", number, "counter", "%lu %u %u", it.rate, it.bits[0], it.bits[1]);
-    return read_clock(device), device;
+    return device;
 }
 
 /* A list that can be cloned or changed later would take our events with it. */

@@ -107,13 +107,13 @@ static void begin(uint32_t function, const xpti_call *given, uint64_t source_pla
     if (given && given->plugin) call->served.plugin = meet_plugin(given->plugin);
     probe_begin(&call->base, call->arguments, size);
     call->outer = *spool_outer_call();
+    if (functions[function].queues_work)
+        *spool_outer_call() = (spool_outer){call->base.seen.correlation, source_place};
     sycl_record *record = note_server(call);
     if (!record) return;
     record->source_place = source_place;
     record->text = spool_string(function == OTHER ? given->name : call->base.seen.kernel_name);
     memcpy(record->arguments, call->arguments, size);
-    if (functions[function].queues_work)
-        *spool_outer_call() = (spool_outer){record->call.correlation, source_place};
 }
 
 static void end(int32_t result) {

@@ -9,7 +9,8 @@ static void register_callbacks(void *layer, void *tracer);
 EXPORT void accelscope_trace(void *layer) {
     enum { CREATE, SET_ENABLED = 4, VERSION_1_0 = 0x10000, TRACER_DESC = 1 };
     static void *_Atomic traced;
-    if (atomic_exchange(&traced, layer) == layer) return;
+    /* The loader has the layer's functions too, and programs with a static stub look them up there. */
+    if (dlsym(layer, "zeInit") || atomic_exchange(&traced, layer) == layer) return;
     int (*get_table)(int, void *) = dlsym(layer, "zelGetTracerApiProcAddrTable");
     int (*table[16])(void *, void *);
     void *description[] = {(void *)TRACER_DESC, NULL, layer}, *tracer;

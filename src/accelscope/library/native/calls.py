@@ -19,8 +19,10 @@ from accelscope.library.native.interruptions import pass_on_if_from_signal
 Triple = tuple[int, int, int] | None
 _NO_RESULT = -(1 << 63)
 
-# For each backend with a probe: its name, and for each watched function, it and its subscribers.
-routes: dict[bytes, tuple[str, dict[int, tuple[Any, tuple["Subscriber", ...]]]]] = {}
+# A watched function, its subscribers, and those of them who also want it beneath a SYCL call.
+Route = tuple[Any, tuple["Subscriber", ...], tuple["Subscriber", ...]]
+# For each backend with a probe: its name, and the route of each watched function.
+routes: dict[bytes, tuple[str, dict[int, Route]]] = {}
 _threads_in_callbacks = cython.declare(set, set())
 
 
@@ -163,7 +165,8 @@ def _announce(seen: Any, entering: bool) -> None:
         result: object = seen.result
         announce_exit(entries, None if result == _NO_RESULT else result)
     elif (backend := routes.get(seen.backend)) and (route := backend[1].get(seen.function)):
-        entries = announce_enter(_call_from(seen, backend[0], route[0]), route[1])
+        subscribers = route[2] if spool.spool_outer_call().correlation else route[1]
+        entries = announce_enter(_call_from(seen, backend[0], route[0]), subscribers)
         if entries:
             Py_INCREF(entries)
             seen.subscribers_data = cython.cast(cython.p_void, entries)

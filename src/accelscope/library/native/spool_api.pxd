@@ -59,4 +59,9 @@ cdef extern from "spool.h" nogil:
     void spool_set_call_hook(void (*hook)(spool_call *, c_bool) noexcept nogil)
     uint32_t spool_threads_in_call_hook()
 
+    ctypedef struct spool_outer:
+        uint64_t correlation
+
+    spool_outer *spool_outer_call()
+
 ctypedef spool_marker *MarkerPointer
