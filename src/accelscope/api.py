@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import polars as pl
 
+from accelscope.render.export import export, is_export
 from accelscope.render.report import DEFAULT_ROWS, Report
 from accelscope.trace import file
 from accelscope.trace.data import TraceData
@@ -35,7 +36,9 @@ class Trace(TraceData):
             raise TraceError(f"The events do not fit a trace's columns: {error}") from error
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
-        file.write(self, Path(path), force=force)
+        """As Parquet; or for other viewers, if the name ends in .pftrace, .json or .json.gz."""
+        write = export if is_export(Path(path)) else file.write
+        write(self, Path(path), force=force)
 
     def report(self, top: int | None = None) -> Report:
         """Findings and tables, with at most `top` rows of each in the text."""
@@ -104,6 +107,10 @@ class Trace(TraceData):
     def markers(self) -> pl.DataFrame:
         """Host and device time by marker."""
         return self.table("markers")
+
+    def device_markers(self) -> pl.DataFrame:
+        """Time by name of the spans that were timed on a device."""
+        return self.table("device_markers")
 
     def marker_ranges(self) -> pl.DataFrame:
         """Every marker range, with its extent on the device."""

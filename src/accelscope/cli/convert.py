@@ -7,10 +7,12 @@ import typer
 
 from accelscope.cli.printing import Force
 from accelscope.cli.reading import RankCut, StepCut, TimeCut, Traces, open_trace, show_health
+from accelscope.render.export import is_export
 from accelscope.trace.errors import AccelscopeError
 from accelscope.trace.output import check_writable
 
-_OUTPUT = typer.Option("--output", "-o", metavar="FILE", help="A .parquet file.", readable=False)
+_ENDINGS = ".parquet, .pftrace, .json or .json.gz"
+_OUTPUT = typer.Option("--output", "-o", metavar="FILE", help=f"A {_ENDINGS} file.", readable=False)
 
 
 def convert(
@@ -21,9 +23,9 @@ def convert(
     step: StepCut = None,
     rank: RankCut = None,
 ) -> None:
-    """Save traces, or a cut of them, as one small file that opens at once."""
-    if output.suffix.lower() != ".parquet":
-        raise AccelscopeError(f"Cannot tell a format from {output}. End its name with .parquet.")
+    """Save traces, or a cut of them, as one small file that opens at once, or for Perfetto."""
+    if output.suffix.lower() != ".parquet" and not is_export(output):
+        raise AccelscopeError(f"Cannot tell a format from {output}. End its name with {_ENDINGS}.")
     if any(path.resolve() == output.resolve() for path in traces):
         raise AccelscopeError(f"{output} is also an input. Choose another name.")
     check_writable(output, force=force)

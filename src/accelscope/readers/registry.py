@@ -9,6 +9,7 @@ from accelscope.readers.protocol import Reader
 
 BUILT_IN = [
     "parquet",
+    "chrome.own",
     "ascend",
     "intel_npu",
     "openvino",

@@ -19,7 +19,7 @@ FOOTER_KEY = "accelscope"
 def write(trace: TraceData, path: Path, *, force: bool = False) -> None:
     present = trace.source.collect_schema()
     columns = {name: dtype for name, dtype in COLUMNS.items() if name in CORE or name in present}
-    footer = json.dumps({"format_version": FORMAT_VERSION, **trace.metadata.to_dict()})
+    footer = footer_of(trace.metadata)
     with atomic_output(path, force=force) as draft:
         try:
             with draft.open("wb") as file:
@@ -46,7 +46,7 @@ def read(path: Path) -> TraceData:
         raise TraceError(f"{path} is a Parquet file, but accelscope did not write it.")
     content = path.resolve() if has_text_name(path) else path.read_bytes()
     source = pl.scan_parquet(content, glob=False, hive_partitioning=False)
-    return TraceData(source, _metadata(path, footer[FOOTER_KEY]))
+    return TraceData(source, metadata_of(path, footer[FOOTER_KEY]))
 
 
 def has_text_name(path: Path) -> bool:
@@ -54,7 +54,11 @@ def has_text_name(path: Path) -> bool:
     return str(path.resolve()).isprintable()
 
 
-def _metadata(path: Path, footer: str) -> Metadata:
+def footer_of(metadata: Metadata) -> str:
+    return json.dumps({"format_version": FORMAT_VERSION, **metadata.to_dict()})
+
+
+def metadata_of(path: Path, footer: str) -> Metadata:
     try:
         fields = json.loads(footer)
         version = fields.pop("format_version")

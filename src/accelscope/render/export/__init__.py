@@ -1,0 +1,32 @@
+"""Traces in the formats of other viewers. Light to import."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from accelscope.trace.output import atomic_output
+
+if TYPE_CHECKING:
+    from accelscope.trace.data import TraceData
+
+PERFETTO = (".pftrace", ".perfetto-trace")
+CHROME = (".json", ".json.gz")
+
+
+def is_export(path: Path) -> bool:
+    return path.name.lower().endswith(PERFETTO + CHROME)
+
+
+def export(trace: "TraceData", path: Path, *, force: bool) -> None:
+    """In the format that the name's ending asks for."""
+    from isal import igzip_threaded
+
+    from accelscope.render.export import chrome, perfetto
+    from accelscope.render.export.layout import Layout
+
+    name = path.name.lower()
+    write = perfetto.write if name.endswith(PERFETTO) else chrome.write
+    with atomic_output(path, force=force) as draft:
+        layout = Layout(trace)
+        opened = igzip_threaded.open(draft, "wb", 1) if name.endswith(".gz") else draft.open("wb")
+        with opened as file:
+            write(layout, file)

@@ -1,0 +1,1 @@
+add_compiled_module(render/export/packets)
