@@ -8,7 +8,9 @@ _SHIFTED = re.compile(rb'("(?:ts|id|correlation|External id)": ?|ProfilerStep#)(
 _ID_STRIDE = 1_000_000
 
 
-def repeated(sample: Path, size: int, out: Path, *, one_line: bool = False) -> Path:
+def repeated(
+    sample: Path, size: int, out: Path, *, one_line: bool = False, period_us: int = 0
+) -> Path:
     text = gzip.decompress(sample.read_bytes())
     if one_line:
         text = re.sub(rb"\n\s*|  +", b" ", text)
@@ -16,7 +18,7 @@ def repeated(sample: Path, size: int, out: Path, *, one_line: bool = False) -> P
     pieces = _SHIFTED.split(text[start:end])
     keys, numbers = pieces[1::3], [int(digits) for digits in pieces[2::3]]
     times = [number for key, number in zip(keys, numbers, strict=True) if b"ts" in key]
-    period = max(times) - min(times) + 100
+    period = period_us or max(times) - min(times) + 100
     strides = [period if b"ts" in key else _ID_STRIDE for key in keys]
     with out.open("wb") as file:
         file.write(text[:start])

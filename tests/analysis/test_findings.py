@@ -119,7 +119,7 @@ def test_the_straggler_is_judged_and_not_the_ranks_that_wait_for_it():
 
         return loop(body, rank=number).events
 
-    assert build(rank(0), rank(1)).findings()["rule"].to_list() == ["data-loading"]
+    assert set(build(rank(0), rank(1)).findings()["rule"]) == {"data-loading", "straggler"}
 
 
 def test_a_finding_names_the_users_line_and_speaks_the_runtimes_language():

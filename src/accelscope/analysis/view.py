@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import polars as pl
@@ -22,8 +22,8 @@ COMMUNICATION_SETTING = "ACCELSCOPE_COMMUNICATION"
 
 @dataclass(frozen=True)
 class View:
-    cut: Cut
-    communication: tuple[str, ...]
+    cut: Cut = field(default_factory=Cut)
+    communication: tuple[str, ...] = ()
 
     @classmethod
     def parse(

@@ -5,7 +5,16 @@ from typing import Annotated
 import typer
 
 from accelscope.cli.printing import Force, FormatOption, Output
-from accelscope.cli.reading import RankCut, StepCut, TimeCut, Traces, open_trace, show_health
+from accelscope.cli.reading import (
+    Communication,
+    RankCut,
+    StepCut,
+    TimeCut,
+    Traces,
+    joined,
+    open_trace,
+    show_health,
+)
 from accelscope.render.output import Format, emit
 from accelscope.trace.output import check_writable
 
@@ -21,16 +30,23 @@ def query(
     time: TimeCut = None,
     step: StepCut = None,
     rank: RankCut = None,
+    communication: Communication = None,
 ) -> None:
     """Run SQL over `events` and the analysis tables."""
+    from accelscope.analysis.view import View
     from accelscope.querying import Query
     from accelscope.readers.parquet import is_plain
 
     if output is not None:
         check_writable(output, force=force)
     with Query(sql) as prepared:
-        trace = open_trace(traces, time, step, rank, args=prepared.reads_args)
-        is_whole = len(traces) == 1 and not (time or step or rank)
+        trace = open_trace(
+            traces, time, step, rank, args=prepared.reads_args, communication=communication
+        )
+        is_whole = (
+            len(traces) == 1
+            and View.parse(time, joined(step), joined(rank), communication) == View()
+        )
         result = prepared.run(trace, traces[0] if is_whole and is_plain(traces[0]) else None)
     show_health(trace)
     emit(result, format, output, force)

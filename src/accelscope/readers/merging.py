@@ -64,6 +64,11 @@ def _without_repeats(pieces: Sequence[Piece], merged: Metadata) -> list[Piece]:
 
 
 def _assign_ranks(pieces: Sequence[Piece], merged: Metadata) -> None:
+    taken = {rank for piece in pieces if not piece.is_numbered for rank in piece.ranks}
+    for piece in filter(lambda piece: piece.is_numbered, pieces):
+        if taken & piece.ranks:
+            piece.shift_ranks(max(taken) + 1)
+        taken |= piece.ranks
     rankless = [piece for piece in pieces if not piece.ranks]
     groups: list[list[Piece]] = []
     for piece in rankless:
@@ -71,7 +76,6 @@ def _assign_ranks(pieces: Sequence[Piece], merged: Metadata) -> None:
             group.append(piece)
         else:
             groups.append([piece])
-    taken = {rank for piece in pieces for rank in piece.ranks}
     if not groups or (len(groups) == 1 and not taken):
         return
     free = (rank for rank in count() if rank not in taken)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -12,6 +13,8 @@ from accelscope.trace.data import TraceData
 from accelscope.trace.schema import COLUMNS, conform
 
 DeviceKey = tuple[str | None, int | None, int]
+
+NUMBERED_NOTE = "Processes that communicate but state no rank were numbered in order of their ids."
 
 # Columns that hold another column's ids.
 _FOLLOWERS = {"device": ["peer_device"], "stream": ["awaited_stream"]}
@@ -75,6 +78,11 @@ class Piece:
     def is_cut(self) -> bool:
         return any(note.startswith(CUT_NOTE) for note in self.trace.metadata.notes)
 
+    @property
+    def is_numbered(self) -> bool:
+        """Whether its ranks only count from 0 among its own processes."""
+        return NUMBERED_NOTE in self.trace.metadata.notes
+
     def lies_within(self, others: Sequence["Piece"]) -> bool:
         theirs = [process for other in others for process in other.processes]
         return all(any(map(process.lies_within, theirs)) for process in self.processes)
@@ -96,6 +104,13 @@ class Piece:
         metadata = self.trace.metadata
         for record in (*self.processes, *metadata.devices, *metadata.tracks, *metadata.windows):
             record.rank = rank  # type: ignore[attr-defined]
+
+    def shift_ranks(self, by: int) -> None:
+        self._moves.append(("rank", {rank: rank + by for rank in self.ranks}))
+        metadata = self.trace.metadata
+        records: list[Any] = [*self.processes, *metadata.devices, *metadata.tracks]
+        for record in records:
+            record.rank = None if record.rank is None else record.rank + by
 
     def renumber(self, column: str, moved: Mapping[int, int]) -> None:
         if not moved:

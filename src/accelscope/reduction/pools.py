@@ -18,7 +18,6 @@ _WORTH_PROCESSES = 200 << 20
 _COST_OF_A_FILE = 6 << 20
 _MEMORY_BUDGET = 1100 << 20
 _IDLE_PROCESS = 150 << 20
-_CONNECT_S = 10
 _WITHOUT_WORKERS_S = 30
 
 
@@ -120,7 +119,7 @@ class _Cluster(Pool):
         self._address = address
         self.deaths = (MemoryError, KilledWorker)
         try:
-            self._client: Any = Client(address, timeout=_CONNECT_S, set_as_default=False)
+            self._client: Any = Client(address, set_as_default=False)
         except (OSError, ValueError, TypeError) as error:
             cause = str(error).partition("\n")[0]
             raise AccelscopeError(f"Cannot reach a Dask scheduler at {address}: {cause}") from error

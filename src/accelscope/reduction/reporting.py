@@ -69,7 +69,8 @@ def _summarised(
     files = RankFiles(paths)
     if view.cut.time_ns is not None and scheduler is not None:
         raise AccelscopeError(
-            "--time counts from the first event of all ranks, so it cannot go with --scheduler. Cut by --step."
+            "--time counts from the first event of all ranks, so it cannot go with --scheduler. "
+            "Cut by --step."
         )
     if files.are_many and view.cut.time_ns is None:
         with files.pool(scheduler, progress=True, spawn=True) as pool:

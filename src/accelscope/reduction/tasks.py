@@ -37,7 +37,7 @@ class Outline:
 
     processes: list[Process]
     metadata: Metadata
-    # It holds several runs that state no rank, which only all the files together can number.
+    # It holds several runs or processes that state no rank, and only all files can number.
     is_unsettled: bool
 
     def as_piece(self, path: Path) -> Piece:
@@ -70,7 +70,9 @@ def open_task(task: Task) -> tuple[TraceData, list[Outline]]:
         piece = parts[0] if len(parts) == 1 else Piece(merge(parts), parcel.paths[0])
         survey.note_unread(piece.trace.metadata)
         stated = deepcopy(replace(piece.trace.metadata, tracks=[]))
-        outlines.append(Outline(deepcopy(piece.processes), stated, is_unsettled))
+        outlines.append(
+            Outline(deepcopy(piece.processes), stated, is_unsettled or piece.is_numbered)
+        )
         if parcel.rank is not None and not piece.ranks:
             piece.set_rank(parcel.rank)
         pieces.append(piece)

@@ -1,6 +1,7 @@
 """The columns of a trace. docs/trace.md says what each one means."""
 
 from collections.abc import Mapping
+from functools import cache
 
 import polars as pl
 
@@ -110,9 +111,16 @@ def conform(frame: pl.LazyFrame, columns: Mapping[str, pl.DataType] = COLUMNS) -
     """Exactly these columns, in their types; those the frame lacks are null."""
     present = frame.collect_schema()
     return frame.with_columns(
-        pl.col(name).cast(dtype) if name in present else pl.lit(None, dtype).alias(name)
+        pl.col(name).cast(dtype) if name in present else _nulls(name, dtype)
         for name, dtype in columns.items()
+        if present.get(name) != dtype
     ).select(list(columns))
+
+
+@cache
+def _nulls(name: str, dtype: pl.DataType) -> pl.Expr:
+    """Making some seventy of these would be most of the time of a small query."""
+    return pl.lit(None, dtype).alias(name)
 
 
 def as_text(frame: pl.LazyFrame) -> pl.LazyFrame:

@@ -20,9 +20,8 @@ TID, OTHER_TID = PID + 7, OTHER_PID + 8
 WORK = {"deviceId": 0, "streamId": 7, "globalPid": PID}
 
 
-def export(path, **tables):
+def export(path, strings=("gemm", "cudaEventRecord_v3020", "MPI_Waitall"), **tables):
     """A database with these tables' rows. As in old versions, other columns are missing."""
-    strings = ["gemm", "cudaEventRecord_v3020", "MPI_Waitall"]
     tables["StringIds"] = [{"id": n, "value": text} for n, text in enumerate(strings)]
     tables["TARGET_INFO_SESSION_START_TIME"] = [{"utcEpochNs": EPOCH}]
     with closing(sqlite3.connect(path)) as database, database:

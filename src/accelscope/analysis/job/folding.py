@@ -26,6 +26,7 @@ def fold(trace: TraceData, rows: pl.DataFrame, described: list[str]) -> pl.DataF
     if work.is_empty() and spans.select("kind", "backend").n_unique() <= 1:
         return pl.concat([spans.filter(IS_CALL).with_columns(**_ON_HOST), parts])
     work = _with_launches(trace, work)
+    work, parts = _batched(work, parts)
     if spans.is_empty():
         return pl.concat([work, parts], how="diagonal")
     nest = _Nest(spans)
@@ -49,6 +50,42 @@ def _with_launches(trace: TraceData, work: pl.DataFrame) -> pl.DataFrame:
         launches, on=_LINK, how="left", nulls_equal=True, maintain_order="left"
     )
     return work.with_columns(pl.col("issued_ns").fill_null(_START), on_device=True)
+
+
+def _batched(work: pl.DataFrame, parts: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Parts whose call launched bare kernels ran as those, so they take their times and place."""
+    if parts.is_empty() or work.is_empty():
+        return work, parts
+    call = pl.struct(_THREAD).hash().alias("thread")
+    calls = parts.select(call, called_ns=_START, returned_ns=_END).drop_nulls("called_ns").unique()
+    launched = (
+        work.with_columns(call)
+        .sort("issued_ns")
+        .join_asof(
+            calls.sort("called_ns"),
+            left_on="issued_ns",
+            right_on="called_ns",
+            by="thread",
+            check_sortedness=False,
+        )
+    )
+    is_within = pl.col("issued_ns") <= pl.col("returned_ns").fill_null(LATEST)
+    is_batch = pl.col("called_ns").is_not_null() & is_within & pl.col("sequence").is_null()
+    batches = (
+        launched.filter(is_batch)
+        .group_by("thread", issued_ns="called_ns")
+        .agg(
+            _START.min(),
+            pl.when(~_END.has_nulls()).then(_END.max()),
+            pl.col("device", "stream", "on_device").first(),
+        )
+    )
+    keyed, key = parts.with_columns(call), ["thread", "issued_ns"]
+    taken = [name for name in batches.columns if name not in key]
+    carried = keyed.drop(taken).join(batches, on=key, maintain_order="left")
+    left = keyed.join(batches, on=key, how="anti", maintain_order="left")
+    parts = pl.concat([each.select(parts.columns) for each in (carried, left)])
+    return launched.filter(~is_batch.fill_null(False)).select(work.columns), parts
 
 
 class _Nest:

@@ -29,7 +29,7 @@ def numbered(*columns: str | pl.Expr) -> pl.Expr:
 
 @once_per_trace
 def grouped(job: Job) -> pl.DataFrame:
-    """The operations, with `group_id`, `operation`, and `peer`: the rank of a message's other end."""
+    """The operations, with `group_id`, `operation`, and a message's `peer` as a rank."""
     rows = job.operations.with_row_index("row").with_columns(
         group_id=numbered(*GROUP),
         operation=pl.coalesce("collective", "name"),
@@ -95,7 +95,7 @@ def _shifted(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _shift(ends: Array, fullest: Array) -> int:
-    """The shift at which both have the same rhythm. If several do, the one nearest by the clocks."""
+    """The shift at which both have the same rhythm. Of several, the nearest by the clocks."""
     spare = len(fullest) - len(ends)
     if not spare:
         return 0

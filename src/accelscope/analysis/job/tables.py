@@ -106,9 +106,9 @@ def bandwidths(job: Job) -> pl.DataFrame:
     factor = pl.when(operation.is_in(_WHOLE)).then(1).otherwise(crossings * (members - 1) / members)
     rate = pl.when(transfer > 0, size > 0).then(size * 1e9 * pl.col("count") / transfer)
     keys = ["operation", "group", "group_size", "bytes"]
-    # With no group stated, the ranks that were seen are all of them, unless some are missing.
+    # Where no size is stated, the ranks seen are the whole group, unless some are missing.
     is_whole = job.ranks == list(range(max(2, len(job.ranks), job.world_size or 0)))
-    seen = pl.when(pl.col("group").is_null() & is_whole).then(pl.col("ranks").max())
+    seen = pl.when(is_whole, _IS_MATCHED).then(pl.col("ranks").max().over("group"))
     return (
         _meetings(job)
         .with_columns(members.fill_null(seen))

@@ -10,10 +10,12 @@ import polars as pl
 from accelscope.readers.nsys.device_rows import add_device_rows
 from accelscope.readers.nsys.host_rows import add_host_rows
 from accelscope.readers.nsys.session import THREAD, Session, pid_of
+from accelscope.readers.piece import NUMBERED_NOTE
 from accelscope.readers.protocol import Wanted
 from accelscope.readers.source import Source
 from accelscope.recording.ranks import rank_in
 from accelscope.trace.data import TraceData
+from accelscope.trace.kinds import Kind
 from accelscope.trace.metadata import Device, Track
 
 _LOSS = re.compile(r"(?i)\b(?:dropped|lost|not all .* collected|overflow)")
@@ -52,13 +54,23 @@ def read_export(export: Source, wanted: Wanted, shown: Source) -> TraceData:
     return session.events.finish(placed)
 
 
+def _numbered(session: Session) -> dict[int, int]:
+    """Launchers start their ranks in order, and processes that communicate are ranks."""
+    work = session.events.scan().filter(pl.col("kind") == Kind.COLLECTIVE.value)
+    pids = work.select(pl.col("pid").drop_nulls().unique().sort()).collect()["pid"]
+    if len(pids) < 2:
+        return {}
+    session.events.metadata.note(NUMBERED_NOTE)
+    return {pid: rank for rank, pid in enumerate(pids)}
+
+
 def _ranks(session: Session, seen: pl.DataFrame, users: pl.DataFrame) -> dict[int, int]:
     """Each process's rank, from MPI or, for a single process, from its launcher."""
     stated = session.whole("MPI_RANKS", "globalTid rank").select(THREAD["pid"], "rank")
     if stated.height:
         return dict(stated.iter_rows())
     if users["pid"].n_unique() > 1:
-        return {}
+        return _numbered(session)
     captured = session.whole("META_DATA_CAPTURE", "name value").iter_rows()
     lines = (str(value) for name, value in captured if "ENVIRONMENT" in str(name))
     pairs = (line.partition("=") for line in lines)
