@@ -25,7 +25,8 @@ def kernels(trace):
 
 
 def test_launches_with_their_shape_thread_and_one_call_each(recorded):
-    trace = recorded("""
+    trace = recorded(
+        """
         import gpu
         gpu.launch("ncclDevKernel_AllReduce_Sum_f32")
         gpu.launch("wide", 700, grid=(2, 3, 4), block=(5, 6, 7), shared=100, stream=9)
@@ -33,7 +34,10 @@ def test_launches_with_their_shape_thread_and_one_call_each(recorded):
         gpu.driver.cuModuleLoadData(None, None)
         gpu.synchronize()
         assert gpu.cupti().standin_enabled_callbacks() == 0
-    """)
+    """,
+        "--backends",
+        "cuda",
+    )
     columns = ["name", "grid_z", "block_y", "shared_bytes", "stream", "duration_ns"]
     assert kernels(trace).select(columns).rows() == [
         ("wide", 4, 6, 116, 9, 700),

@@ -7,7 +7,8 @@ import polars as pl
 
 from accelscope.analysis.arrays import Array, at, distinct
 from accelscope.analysis.causes import Cause
-from accelscope.analysis.idle import cause_names, culprit_names, host_walk
+from accelscope.analysis.idle import better_named, cause_names, culprit_names, host_walk
+from accelscope.analysis.sampling import sampled
 from accelscope.analysis.timeline import Timeline
 
 # Stricter than for gaps, which get one cause each: here every stretch is counted for itself.
@@ -43,9 +44,11 @@ def host_parts(line: Timeline, near: Array, begin: Array, end: Array, cuts: Arra
     totals = walk.totals(line.numbers("family"), stretches)
     unnamed = pl.DataFrame({"cause": cause_names(np.arange(len(totals))), "total_ns": totals})
     other = np.flatnonzero(stretches.other)
+    samples = sampled(line, stretches.near[other], stretches.begin[other], stretches.finish[other])
+    culprit = better_named(line, stretches.culprit[other], samples)
     named = pl.DataFrame(
         {
-            "name": culprit_names(line, at(line.host.site, stretches.culprit[other])),
+            "name": culprit_names(line, at(line.host.site, culprit)),
             "total_ns": stretches.other[other],
         }
     ).with_columns(cause=pl.lit(Cause.OTHER_HOST_WORK.value))

@@ -106,13 +106,17 @@ def explained_gaps(trace: TraceData) -> Gaps:
     held = (length > 0) & (line.work.end[awaited] > line.work.start[waiter] - length)
     found.code[waiter[held & (found.code[waiter] > Code.OTHER)]] = Code.STREAM
     if line.flags(IS_SAMPLE).any():
-        rows = np.flatnonzero(found.code == Code.OTHER)
-        # A sampled line says more than a phase or a call does, and less than the user's own range.
-        is_telling = line.flags(IS_OPERATOR | (IS_MARKER & pl.col("role").is_null()))
-        rows = rows[~at(is_telling, at(line.host.site, found.culprit[rows]), False)]
-        samples = _samples_in_gaps(line, found, rows)
-        found.culprit[rows[samples >= 0]] = samples[samples >= 0]
+        other = np.flatnonzero(found.code == Code.OTHER)
+        samples = _samples_in_gaps(line, found, other)
+        found.culprit[other] = better_named(line, found.culprit[other], samples)
     return found
+
+
+def better_named(line: Timeline, culprit: Array, samples: Array) -> Array:
+    """A sampled line says more than a phase or a call does, and less than the user's own range."""
+    is_telling = line.flags(IS_OPERATOR | (IS_MARKER & pl.col("role").is_null()))
+    stays = at(is_telling, at(line.host.site, culprit), False) | (samples < 0)
+    return np.where(stays, culprit, samples)
 
 
 def _samples_in_gaps(line: Timeline, found: Gaps, rows: Array) -> Array:

@@ -128,8 +128,10 @@ def markers(trace: TraceData) -> pl.DataFrame:
         if line.author is not line.origin:
             # What was captured in a step, and replayed in later ones, is not that step's.
             chosen = ~line.flags(has_role(Role.STEP))[site]
-            for totals, values in [(launched, 1), (device_ns, line.work.durations())]:
-                totals += sum_by(site, _replayed(line, ranges, group, values) * chosen, len(totals))
+            site = np.where(chosen, site, -1)
+            launched += sum_by(site, _replayed(line, ranges, group, 1), len(line.sites))
+            replayed_ns = _replayed(line, ranges, group, line.work.durations())
+            device_ns += sum_by(site, replayed_ns, len(line.sites))
     table = (
         line.totals.with_columns(launched=launched, device_ns=device_ns)
         .filter(IS_MARKER)

@@ -23,6 +23,7 @@ BUILT_IN = [
     "intel-npu",
     "mpi",
     "nccl",
+    "torch-distributed",
 ]
 
 

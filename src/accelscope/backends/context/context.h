@@ -1,10 +1,16 @@
+/* What the modules in native/ share. */
 #include "context_generated.h"
 
-extern spool_stream spans;
-EXPORT extern torch context_torch;
-EXPORT uint16_t context_frame(void);
-EXPORT span *context_begin(int what, const char *name, int64_t number);
-EXPORT void context_end(span *it);
-span *enter(int what, const char *name, const void *object);
+EXPORT extern lines_state context_lines;
+EXPORT extern torch_state context_torch;
+extern spool_stream spans, samples;
+extern __thread bool in_phase;
+extern __thread int64_t helped_at;
+extern void (*const observer_methods[2])(void *);
+
+uint16_t context_frame(void);
+span *context_begin(int what, const char *name, int64_t number);
+void context_end(span *it);
+int phase_or(int what, int otherwise);
+span *enter(int what, const char *name, uint64_t object);
 void leave(int what, span *it);
-int as_phase(int what, int otherwise); /* the latter inside another phase */

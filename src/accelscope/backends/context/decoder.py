@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,7 +16,7 @@ from accelscope.spool.texts import per_distinct
 from accelscope.trace.kinds import Kind, Role
 from accelscope.trace.schema import KIND, LABEL, ROLE
 
-SPAN = np.dtype(Span)
+SPAN: np.dtype[Any] = np.dtype(Span)
 
 _KINDS = {"MODULE": Kind.PYTHON, "SAMPLE": Kind.PYTHON, "OPERATOR": Kind.OPERATOR}
 _ROLES = {

@@ -65,6 +65,7 @@ void describe_devices(void) {
 static void note_node(const graph_data *data, bool is_clone) {
     struct { int64_t time; uint64_t node, original, tid; } made = {spool_now(), .tid = spool_tid()};
     static spool_stream nodes = {"cuda-node", sizeof made};
+    if (!cupti.GetGraphNodeId) return;
     if (is_clone) cupti.GetGraphNodeId(data->original_node, &made.original);
     if (!cupti.GetGraphNodeId(data->node, &made.node)) spool_write(&nodes, &made);
 }

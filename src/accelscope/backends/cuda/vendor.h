@@ -45,7 +45,6 @@ typedef struct {
     F(GetCallbackName, uint32_t, uint32_t, const char **)                                          \
     F(GetContextId, void *, uint32_t *)                                                            \
     F(GetDeviceId, void *, uint32_t *)                                                             \
-    F(GetGraphNodeId, void *, uint64_t *)                                                          \
     F(SetThreadIdType, uint32_t)                                                                   \
     F(Subscribe, void **, void (*)(void *, uint32_t, uint32_t, const void *), void *)              \
     F(Unsubscribe, void *)                                                                         \
@@ -58,8 +57,9 @@ typedef struct {
     F(ActivityGetNextRecord, uint8_t *, size_t, const char **)                                     \
     F(ActivityGetNumDroppedRecords, void *, uint32_t, size_t *)
 
-/* The first two came with CUPTI 12.5, and the last with 12.8. */
+/* Recording works without these. Two came with CUPTI 12.5, and the last with 12.8. */
 #define OPTIONAL_FUNCTIONS(F)                                                                      \
+    F(GetGraphNodeId, void *, uint64_t *)                                                          \
     F(ActivityEnableRuntimeApi, uint32_t, uint8_t)                                                 \
     F(ActivityEnableDriverApi, uint32_t, uint8_t)                                                  \
     F(ActivityEnableAllSyncRecords, uint8_t)

@@ -31,25 +31,28 @@ class Callback(ctypes.Structure):
 
 
 def register(torch: Any, probe: ctypes.CDLL, shared: Any, with_operators: bool) -> None:
+    if os.uname().machine not in ("x86_64", "aarch64"):
+        raise NotImplementedError("the callbacks' calling convention is not known")
     library = ctypes.PyDLL(torch._C.__file__)
     add_name = "_ZN2at17addGlobalCallbackENS_22RecordFunctionCallbackE"
     add_callback = spool.function(library, add_name, c_uint64, Callback)
     shared.name_of = _address(library._ZNK2at14RecordFunction4nameEv)
 
-    def add(start: Any, *scopes: int, needs_inputs: bool = False) -> int:
+    def add(name: str, *scopes: int, needs_inputs: bool = False) -> int:
         chosen = (c_bool * SCOPES)(*(scope in scopes for scope in range(SCOPES)))
+        start = probe[f"context_{name}{'_arm' * (os.uname().machine == 'aarch64')}"]
         end = _address(probe.context_finish)
         return int(add_callback(Callback(_address(start), end, 1, chosen, needs_inputs)))
 
-    add(probe.context_marker, USER_SCOPE)
+    add("marker", USER_SCOPE)
     if with_operators:
         _measure_functions(library, shared)
         _measure_tensors(torch, shared)
         _read_tags(torch, shared)
         shared.with_operators = True
-        handle = add(probe.context_operator, FUNCTION, BACKWARD_FUNCTION, needs_inputs=True)
+        handle = add("operator", FUNCTION, BACKWARD_FUNCTION, needs_inputs=True)
     else:
-        handle = add(probe.context_helper, BACKWARD_FUNCTION)
+        handle = add("helper", BACKWARD_FUNCTION)
     _switch_with_windows(library, probe, shared, handle)
 
 

@@ -44,7 +44,8 @@ class _Finder:
         if actions is None:
             return None
         try:
-            for finder in sys.meta_path:
+            finders: list[Any] = sys.meta_path
+            for finder in finders:
                 spec = (
                     finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
                 )

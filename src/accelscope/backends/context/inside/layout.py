@@ -8,6 +8,7 @@ WHATS = (
     *("STEP", "COMPILATION", "COLLECTION", "MARKER", "HELPER", "MODULE", "OPERATOR", "SAMPLE"),
 )
 FRAMES = 1 << 16
+CALLERS = 251
 LONGEST_PATH = 4096
 
 
@@ -30,27 +31,38 @@ class Span(Structure):
     )
 
 
-class Lines(Structure):
-    """For frames.c. A name that ends in `_at` is a place in one of Python's structures, in words."""
+class LinesState(Structure):
+    """A name that ends in `_at` is a place in one of Python's structures, counted in words."""
 
     _fields_ = (
         *_words("top_at cframe_at has_cframe code_at previous_at position_at file_at name_at"),
         *_words("code_type code_size position_scale"),
         *_words("memory period_us is_stopped watched_state watched_tid"),
         ("lock", c_uint64 * 8),
+        # The looks of the sampler that have agreed so far.
+        ("run", Span),
         # A line's number is the place of its key.
         ("keys", c_uint64 * FRAMES),
-        ("library_functions", c_uint64 * (FRAMES // 8)),
+        ("library_functions", c_uint64 * (1 << 13)),
         ("library_pattern", c_char * (4 * LONGEST_PATH)),
         ("folder", c_char * LONGEST_PATH),
     )
 
 
-class Torch(Structure):
-    """For phases.c and operators.c, with places in PyTorch's structures."""
-
+class StepsState(Structure):
     _fields_ = (
-        *_words("name_of call backward has_optimizer compiling_tid is_worker with_operators"),
-        *_words("callback enable disable"),
-        *_words("sequence_at forward_thread_at sizes_at dtype_at bool_tag list_tag"),
+        # `seen` has a bit for each phase that the open step has had.
+        *_words("tid count seen trains open"),
+        # The objects whose calls began phases, and the step in which each last did.
+        ("callers", c_uint64 * CALLERS),
+        ("caller_steps", c_uint64 * CALLERS),
+    )
+
+
+class TorchState(Structure):
+    _fields_ = (
+        *_words("name_of call backward has_optimizer compiling_tid is_quiet with_operators"),
+        *_words("backward_passes collection callback enable disable"),
+        *_words("type_at sequence_at forward_thread_at sizes_at dtype_at bool_tag list_tag"),
+        ("steps", StepsState),
     )

@@ -9,11 +9,11 @@ import sys
 from ctypes import c_uint64, c_void_p
 
 from . import spool
-from .layout import Lines
+from .layout import LinesState
 
 # It may wait for the sampler, which may wait for the GIL.
 probe = ctypes.CDLL(spool.path_of("context"))
-shared = Lines.in_dll(probe, "context_lines")
+shared = LinesState.in_dll(probe, "context_lines")
 
 _PERIOD_WITHOUT_DEVICE_US = 10_000
 # By the first version that has them, as places in words: the thread state's innermost frame or
@@ -28,12 +28,15 @@ _LAYOUTS = {
 
 
 def install(_: object) -> None:
-    _start_afresh()
+    try:
+        _start_afresh()
+    except OSError:  # a note would make a recorded process of every Python
+        return
     if not _measure():
         os.close(shared.memory)
         return
     shared.library_pattern = os.fsencode(_library_pattern())
-    shared.folder = os.fsencode(os.path.join(os.getcwd(), ""))
+    shared.folder = os.fsencode(os.path.join(os.path.realpath("/proc/self/cwd"), ""))
     shared.code_type = id(type(install.__code__))
     hook = ctypes.cast(probe.context_frame_of_call, c_void_p)
     c_void_p.in_dll(spool.library, "spool_frame").value = hook.value
@@ -60,7 +63,7 @@ def _forget_parent() -> None:
     ctypes.memset(shared.lock, 0, ctypes.sizeof(shared.lock))
     if shared.watched_tid:
         ctypes.memset(shared.keys, 0, ctypes.sizeof(shared.keys))
-    shared.watched_tid = 0
+    shared.watched_tid = shared.run.frame = 0
     try:
         # The program may have closed ours, and have a file of its own under that number.
         if os.readlink(f"/proc/self/fd/{shared.memory}").endswith("/mem"):

@@ -11,15 +11,16 @@ import ctypes
 import functools
 import gc
 import os
+from collections.abc import Callable
 from ctypes import c_char_p, c_int, c_int64, c_void_p, c_wchar_p, py_object
-from typing import Any, Callable
+from typing import Any
 
 from . import callbacks, lines, spool
 from .importing import after_import
-from .layout import WHATS, Torch
+from .layout import WHATS, StepsState, TorchState
 
 probe = ctypes.PyDLL(spool.path_of("context"))
-shared = Torch.in_dll(probe, "context_torch")
+shared = TorchState.in_dll(probe, "context_torch")
 
 _TP_CALL = 50
 
@@ -37,7 +38,8 @@ def install(torch: Any) -> None:
         torch.autograd._engine_run_backward = marked = calls.standing_for(backward)
         shared.backward = id(marked)
     gc.callbacks.append(spool.function(probe, "context_collect", None, c_wchar_p, py_object))
-    atexit.register(probe.context_last_step)
+    atexit.register(_finish)
+    os.register_at_fork(after_in_child=_forget_steps)
     after_import("multiprocessing.util", _finish_in_children)
     callbacks.register(torch, probe, shared, os.environ.get("ACCELSCOPE_DETAIL") == "operators")
 
@@ -51,6 +53,7 @@ class _Calls:
         shared.call = slot(example, _TP_CALL)
         self._offset = 8 * list((c_void_p * 32).from_address(id(example))).index(shared.call)
         self._ours = ctypes.cast(probe.context_call, c_void_p).value
+        shared.type_at = object.__basicsize__ // 8 - 1
         self._kept: list[object] = []
 
     def mark(self, cls: type) -> None:
@@ -60,7 +63,8 @@ class _Calls:
 
     def mark_family(self, cls: type) -> None:
         self.mark(cls)
-        for subclass in type.__subclasses__(cls):
+        subclasses: list[type] = type.__subclasses__(cls)
+        for subclass in subclasses:
             self.mark_family(subclass)
 
     def standing_for(self, function: Any) -> Any:
@@ -86,7 +90,7 @@ def _after(owner: Any, name: str, action: Callable[..., object]) -> None:
 
 
 def _mark_modules(module: Any, calls: _Calls) -> None:
-    def __init_subclass__(cls: Any, **keywords: Any) -> None:
+    def __init_subclass__(cls: Any, /, **keywords: Any) -> None:
         super(module, cls).__init_subclass__(**keywords)
         calls.mark(cls)
 
@@ -126,18 +130,27 @@ def _mark_compilation(dynamo: Any) -> None:
 
 def _be_worker() -> None:
     """A data loader's worker has no phases of its own."""
-    shared.is_worker = True
+    shared.is_quiet = True
 
 
 def _note_optimizer(_: object) -> None:
     shared.has_optimizer = True
 
 
+def _finish() -> None:
+    probe.context_last_step()
+    shared.is_quiet = True
+
+
+def _forget_steps() -> None:
+    shared.steps = StepsState()
+
+
 def _finish_in_children(workers: Any) -> None:
     """A forked process of `multiprocessing` skips atexit."""
 
     def finish_later(_: object) -> None:
-        for finish in (probe.context_last_step, lines.stop):
+        for finish in (_finish, lines.stop):
             workers.Finalize(None, finish, exitpriority=-100)
 
     workers.register_after_fork(probe, finish_later)

@@ -1,0 +1,122 @@
+# cython: cdivision=True
+"""PyTorch's phases, and the steps that they form."""
+
+from typing import Any
+
+import cython
+from cython.cimports.accelscope.backends.context.native import api
+from cython.cimports.posix.unistd import getpid
+
+
+def context_begin(what: int, name: Any, number: int) -> Any:
+    if what == api.NOTHING or api.torch.is_quiet or not api.spool_recording():
+        return cython.NULL
+    # What the compiler runs on its fake tensors is not the program's work.
+    if api.torch.compiling_tid == api.spool_tid() and what != api.COLLECTION:
+        return cython.NULL
+    it = cython.cast(api.SpanPointer, api.spool_open(cython.address(api.spans)))
+    if it:
+        it.what, it.name, it.number = what, api.spool_string(name), number
+        it.tid, it.frame = api.spool_tid(), api.context_frame()
+        it.start = api.spool_now()
+    return it
+
+
+def context_end(it: Any) -> None:
+    if it:
+        it.end = api.spool_now()
+        api.spool_close(cython.address(api.spans), it)
+
+
+def context_last_step() -> None:
+    """It ends with its last phase. One that found no more data, or only evaluated, is none."""
+    step = cython.cast(api.SpanPointer, api.torch.steps.open)
+    api.torch.steps.open = 0
+    if step:
+        needed = 1 << api.OPTIMIZER if api.torch.steps.trains else ~(1 << api.LOADING)
+        if api.torch.steps.seen & needed:
+            api.spool_publish(cython.address(api.spans), step)
+        api.spool_release(step)
+
+
+def _follow_steps(what: int, caller: int) -> None:
+    """A step begins after the optimizer has run; or without one, when something runs again."""
+    place = caller % api.CALLERS
+    if api.torch.steps.trains:
+        is_over = api.torch.steps.seen & 1 << api.OPTIMIZER != 0
+    else:
+        repeats = api.torch.steps.callers[place] == caller
+        repeats = repeats and api.torch.steps.caller_steps[place] == api.torch.steps.count
+        is_over = repeats and api.torch.steps.seen != 1 << api.LOADING
+    if not api.torch.steps.count or (is_over and what != api.OPTIMIZER):
+        context_end(cython.cast(api.SpanPointer, api.torch.steps.open))
+        api.spool_step(api.torch.steps.count)
+        step = context_begin(api.STEP, "step", api.torch.steps.count)
+        api.torch.steps.open = cython.cast(cython.size_t, step)
+        api.torch.steps.count += 1
+        api.torch.steps.seen = 0
+    api.torch.steps.callers[place] = caller
+    api.torch.steps.caller_steps[place] = api.torch.steps.count
+    api.torch.steps.seen |= 1 << what
+    if what == api.OPTIMIZER or (what == api.BACKWARD and api.torch.has_optimizer):
+        api.torch.steps.trains = True
+
+
+def phase_or(what: int, otherwise: int) -> int:
+    """Phases do not nest. A module that another thread runs for a backward pass is part of it."""
+    if api.in_phase or api.torch.compiling_tid == api.spool_tid():
+        return otherwise
+    return otherwise if what == api.FORWARD and api.torch.backward_passes else what
+
+
+def enter(what: int, name: Any, caller: int) -> Any:
+    if what <= api.OPTIMIZER:
+        api.in_phase = True
+        # One thread makes the steps, and it is not one that loads ahead for another.
+        if not api.torch.steps.tid and (what != api.LOADING or _is_main_thread()):
+            api.torch.steps.tid = api.spool_tid()
+        if api.torch.steps.tid == api.spool_tid() and not api.torch.is_quiet:
+            _follow_steps(what, caller)
+    return context_begin(what, name, 0)
+
+
+def _is_main_thread() -> bool:
+    return cython.cast(cython.int, api.spool_tid()) == getpid()
+
+
+def leave(what: int, it: Any) -> None:
+    context_end(it)
+    if what <= api.OPTIMIZER:
+        api.in_phase = False
+        if api.torch.steps.tid == api.spool_tid() and api.torch.steps.open:
+            cython.cast(api.SpanPointer, api.torch.steps.open).end = api.spool_now()
+
+
+def context_call(called: Any, arguments: Any, keywords: Any) -> Any:
+    """The `tp_call` of modules, and of what starts a backward pass."""
+    address, module = cython.cast(cython.size_t, called), cython.NULL
+    if address == api.torch.backward:
+        what = phase_or(api.BACKWARD, api.NOTHING)
+        phase = enter(what, "backward", address)
+    else:
+        what = phase_or(api.FORWARD, api.NOTHING)
+        phase = enter(what, "forward", address)
+        if api.torch.with_operators:
+            cls = cython.cast(api.Words, cython.cast(api.Words, called)[api.torch.type_at])
+            name = cython.cast(cython.p_char, cls[api.torch.type_at + 2])
+            module = context_begin(api.MODULE, name, address)
+    api.torch.backward_passes += what == api.BACKWARD
+    result = cython.cast(api.Call, api.torch.call)(called, arguments, keywords)
+    api.torch.backward_passes -= what == api.BACKWARD
+    context_end(module)
+    leave(what, phase)
+    return result
+
+
+def context_collect(moment: Any, _: Any) -> None:
+    """One of `gc.callbacks`, called at "start" and "stop". It waits for the first phase."""
+    context_end(cython.cast(api.SpanPointer, api.torch.collection))
+    it = cython.NULL
+    if moment[2] == ord("a") and api.torch.steps.tid:
+        it = context_begin(api.COLLECTION, "Python GC", 0)
+    api.torch.collection = cython.cast(cython.size_t, it)
