@@ -7,6 +7,7 @@ import polars as pl
 from accelscope.analysis import (
     attribution,
     critical_path,
+    device_markers,
     device_time,
     efficiency,
     idle,
@@ -35,6 +36,7 @@ TABLES: dict[str, Callable[[TraceData], pl.DataFrame]] = {
     "copies": totals.copies,
     "markers": markers.markers,
     "marker_ranges": markers.marker_ranges,
+    "device_markers": device_markers.device_markers,
     "memory": memory.memory,
     "memory_over_time": memory.memory_over_time,
     "memory_at_peak": memory.memory_at_peak,

@@ -21,6 +21,7 @@ FULL: list[Section] = [
     explanations.efficiency_section,
     outline.tree_section,
     sections.marker_section,
+    sections.device_marker_section,
     sections.call_section,
     sections.failure_section,
     explanations.queue_section,

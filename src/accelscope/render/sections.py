@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from accelscope.analysis.device_markers import device_markers
 from accelscope.analysis.device_time import device_time
 from accelscope.analysis.markers import markers
 from accelscope.analysis.memory import memory, memory_at_peak
@@ -161,6 +162,15 @@ def memory_section(trace: TraceData, top: int) -> list[str]:
         ]
         lines += paragraph(f"Live at the highest peak: {', '.join(parts)}.")
     return lines
+
+
+def device_marker_section(trace: TraceData, top: int) -> list[str]:
+    """Beside device work, these only repeat the host's markers."""
+    if len(device_time(trace)):
+        return []
+    columns = [COUNT, Column("cores", "streams"), TOTAL, Column("longest", "longest_ns", duration)]
+    columns += [label("domain", "domain"), label("name", "name")]
+    return listing("Spans on the device", columns, device_markers(trace), top)
 
 
 def marker_section(trace: TraceData, top: int) -> list[str]:
