@@ -11,21 +11,14 @@ import polars as pl
 
 from accelscope.graphs import vendor
 from accelscope.graphs.onnx_file import nodes_of
+from accelscope.graphs.onnxruntime_profile import PROVIDER_SUFFIX, Profile
 from accelscope.graphs.protocol import Arrays, Input, Run
 from accelscope.trace.errors import GraphError
-from accelscope.trace.kinds import LayerStatus
 
-_SUFFIX, _NS = "ExecutionProvider", 1000
 _FATAL_ONLY = 4
 # It drops events past a million, and each takes a kilobyte until the end.
 _MOST_EVENTS = 100_000
 _DTYPES = {"float": "float32", "double": "float64", "string": "object"}
-_EVENT = pl.Struct(
-    {
-        **{"cat": pl.String, "name": pl.String, "ts": pl.Int64, "dur": pl.Int64},
-        "args": pl.Struct({"op_name": pl.String, "provider": pl.String}),
-    }
-)
 
 
 class _Session:
@@ -44,37 +37,19 @@ class _Session:
             raise GraphError(f"ONNX Runtime cannot start {provider}. Check its libraries.")
         self.nodes = nodes_of(path) if nodes is None else nodes
         self.runs = 0
-        self._events: dict[Any, pl.DataFrame] | None = None
+        self._profile: Profile | None = None
 
     @property
     def is_spent(self) -> bool:
-        return self._events is not None or self.runs * len(self.nodes) > _MOST_EVENTS
+        return self._profile is not None or self.runs * len(self.nodes) > _MOST_EVENTS
 
-    def events(self, run: int) -> pl.DataFrame:
-        self.end()
-        events = (self._events or {}).get((run,))
-        if events is None or events["name"][-1] != "model_run":
-            raise GraphError("ONNX Runtime dropped this run's events: it keeps only a million.")
-        return events
-
-    def end(self) -> None:
-        if self._events is not None:
-            return
-        with self._folder:
-            text = Path(self.session.end_profiling()).read_text(errors="replace")
-        self.session = None
-        lines = pl.Series("line", text.split("\n")).str.strip_suffix(",")
-        lines = lines.filter(lines.str.starts_with("{"))
-        with vendor.failing_as("ONNX Runtime wrote a profile that cannot be read"):
-            events = (
-                lines.str.json_decode(_EVENT).struct.unnest().unnest("args").with_columns(lines)
-            )
-        # A run's own event follows those of its nodes.
-        ends_run = (pl.col("cat") == "Session") & (pl.col("name") == "model_run")
-        numbered = events.with_columns(run=ends_run.cum_sum() - ends_run)
-        self._events = numbered.filter(ends_run | (pl.col("cat") == "Node")).partition_by(
-            "run", as_dict=True
-        )
+    def end(self) -> Profile:
+        if self._profile is None:
+            with self._folder, vendor.failing_as("ONNX Runtime's profile cannot be read"):
+                text = Path(self.session.end_profiling()).read_text(errors="replace")
+                self._profile = Profile(text, self.nodes)
+            self.session = None
+        return self._profile
 
 
 @dataclass
@@ -84,25 +59,12 @@ class _Run(Run):
     number: int
 
     def layers(self) -> pl.DataFrame:
-        events = self._events()
-        ran = events.filter(pl.col("name").str.ends_with("_kernel_time")).select(
-            name=pl.col("name").str.strip_suffix("_kernel_time"),
-            layer_type="op_name",
-            status=pl.lit(LayerStatus.EXECUTED.value),
-            engine=pl.col("provider").str.strip_suffix(_SUFFIX),
-            start_ns=(pl.col("ts") - events["ts"][-1]) * _NS,
-            duration_ns=pl.col("dur") * _NS,
-        )
-        gone = self.session.nodes.filter(~pl.col("name").is_in(ran["name"].implode()))
-        gone = gone.with_columns(status=pl.lit(LayerStatus.OPTIMIZED_OUT.value), duration_ns=0)
-        return pl.concat([ran, gone], how="diagonal_relaxed")
+        with self.engine.lock:
+            return self.session.end().layers(self.number)
 
     def raw(self) -> bytes:
-        return ("[" + ",\n".join(self._events()["line"]) + "]").encode()
-
-    def _events(self) -> pl.DataFrame:
         with self.engine.lock:
-            return self.session.events(self.number)
+            return self.session.end().raw(self.number)
 
 
 class OnnxRuntimeEngine:
@@ -110,8 +72,8 @@ class OnnxRuntimeEngine:
         runtime = vendor.load("onnxruntime")
         # Azure's provider sends the work to a server.
         local = [each for each in runtime.get_available_providers() if not each.startswith("Azure")]
-        providers = {each.removesuffix(_SUFFIX).upper(): each for each in local}
-        name = device.upper().removesuffix(_SUFFIX.upper())
+        providers = {each.removesuffix(PROVIDER_SUFFIX).upper(): each for each in local}
+        name = device.upper().removesuffix(PROVIDER_SUFFIX.upper())
         if name not in providers:
             choices = ", ".join(providers)
             raise GraphError(f"ONNX Runtime has no device {device!r}. Choose from {choices}.")
@@ -125,8 +87,8 @@ class OnnxRuntimeEngine:
             "device": name,
             "device_name": name,
         }
-        self.notes = ["ONNX Runtime times layers on the host: on a GPU, that is their launch."]
-        self.notes *= name != "CPU"
+        note = "ONNX Runtime times layers on the host: on a GPU, that is their launch."
+        self.notes = [] if name == "CPU" else [note]
         self.lock = threading.Lock()
 
     def slots(self, count: int) -> Self:

@@ -4,7 +4,7 @@ import threading
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from accelscope.graphs import vendor
 from accelscope.graphs.means import RunningMeans
 from accelscope.graphs.openvino_model import NO_LAYERS, OpenVinoModel, fused_into
-from accelscope.graphs.protocol import Arrays, Run
+from accelscope.graphs.protocol import LAYERS, Arrays, Run, shaped
 from accelscope.trace.kinds import LayerStatus
 
 _MICROSECOND, _NS = timedelta(microseconds=1), 1000
@@ -23,21 +23,25 @@ _FEWEST_RUNS, _MOST_BLUR = 32, 0.02
 _STATUS = pl.col("status")
 
 
+class _Described(NamedTuple):
+    layers: pl.DataFrame
+    # Each layer's place among the counters, and null for one that has not run.
+    counter: pl.Series
+
+
 @dataclass
 class _Run(Run):
-    # The layers with counters come first.
-    described: pl.DataFrame
+    described: _Described
     times: NDArray[np.int64]
     uncertainty: int
 
     def layers(self) -> pl.DataFrame:
-        times = np.pad(self.times * _NS, (0, len(self.described) - len(self.times)))
-        ran = LayerStatus.EXECUTED.value == _STATUS
-        layers = self.described.with_columns(
-            duration_ns=pl.when(ran).then(pl.Series(times)).otherwise(0),
-            uncertainty_ns=pl.when(ran).then(self.uncertainty * _NS),
-        )
-        return layers.filter(~pl.col("layer_type").is_in(NO_LAYERS))
+        layers, counter = self.described.layers.clone(), self.described.counter
+        times = pl.Series("duration_ns", self.times * _NS).gather(counter).fill_null(0)
+        bounds = np.full(len(self.times), self.uncertainty * _NS)
+        for column in (times, pl.Series("uncertainty_ns", bounds).gather(counter)):
+            layers.replace_column(layers.get_column_index(column.name), column)
+        return layers
 
 
 class OpenVinoEngine:
@@ -82,7 +86,7 @@ class OpenVinoEngine:
         ]
         self._fused_into = fused_into(compiled)
         self._means, self._is_blurred = RunningMeans(), False
-        self._described: dict[bytes, pl.DataFrame] = {}
+        self._described: dict[bytes, _Described] = {}
 
     def _run(self, inputs: Arrays) -> tuple[Arrays, Run]:
         arrays = list(inputs.values())
@@ -107,7 +111,7 @@ class OpenVinoEngine:
         outputs = dict(zip(self._outputs, results.to_tuple(), strict=True))
         return outputs, _Run(start, duration, self._described[key], times, blur)
 
-    def _describe(self, counters: list[Any]) -> pl.DataFrame:
+    def _describe(self, counters: list[Any]) -> _Described:
         """The CPU calls a fused layer not run, and leaves out those it has folded or replaced."""
         rows = [
             (it.node_name, it.node_type, it.status.name.lower(), it.exec_type) for it in counters
@@ -118,10 +122,13 @@ class OpenVinoEngine:
         host = pl.col("name").replace_strict(self._fused_into, default=None, return_dtype=pl.String)
         ran = _STATUS.eq_missing(LayerStatus.EXECUTED.value)
         is_gone = _STATUS.is_null() | (~ran & (host.is_not_null() | (pl.col("engine") == "undef")))
-        return pl.concat([counted, gone], how="diagonal").with_columns(
+        layers = pl.concat([counted, gone], how="diagonal").with_columns(
             status=pl.when(is_gone)
             .then(pl.lit(LayerStatus.OPTIMIZED_OUT.value))
             .otherwise(_STATUS),
             engine=pl.when(~is_gone).then("engine"),
             fused_into=pl.when(is_gone).then(host),
+            counter=pl.when(ran).then(pl.int_range(pl.len())),
         )
+        layers = layers.filter(~pl.col("layer_type").is_in(NO_LAYERS))
+        return _Described(shaped(layers, LAYERS), layers["counter"])

@@ -11,9 +11,8 @@ import polars as pl
 
 from accelscope.graphs.engines import opened
 from accelscope.graphs.inputs import checked, made_up
-from accelscope.graphs.protocol import LAYERS, TASKS, Arrays, Engine, Input, Run, Slots
+from accelscope.graphs.protocol import LAYERS, TASKS, Arrays, Engine, Input, Run, Slots, shaped
 from accelscope.trace.errors import GraphError
-from accelscope.trace.schema import conform
 
 MOST_SLOTS = 1 << 20
 
@@ -151,12 +150,12 @@ class Query:
 
     def layers(self) -> pl.DataFrame:
         """A row for each layer. Starts count from that of the run."""
-        return conform(self._pool._latest(self.index).layers().lazy(), LAYERS).collect()
+        return shaped(self._pool._latest(self.index).layers(), LAYERS)
 
     def tasks(self, *, variants: bool = False) -> pl.DataFrame:
         """A row for each task. Variants lie inside their task, so adding both counts time twice."""
-        tasks = conform(self._pool._latest(self.index).tasks().lazy(), TASKS)
-        return (tasks if variants else tasks.filter(~pl.col("is_variant"))).collect()
+        tasks = shaped(self._pool._latest(self.index).tasks(), TASKS)
+        return tasks if variants or tasks.is_empty() else tasks.filter(~pl.col("is_variant"))
 
     def raw(self) -> bytes:
         """The NPU's counters, for `prof_parser`, or ONNX Runtime's events as JSON."""

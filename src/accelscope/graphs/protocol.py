@@ -28,6 +28,21 @@ TASKS: dict[str, pl.DataType] = {
 }
 
 
+_NO_TASKS = pl.DataFrame(schema=TASKS)
+
+
+def shaped(table: pl.DataFrame, columns: Mapping[str, pl.DataType]) -> pl.DataFrame:
+    """Exactly these columns. A query plan would take longer than a small model's run."""
+    if table.columns == list(columns):
+        return table.clone()
+    return pl.DataFrame(
+        table[name].cast(dtype)
+        if name in table.columns
+        else pl.Series(name, [None] * len(table), dtype)
+        for name, dtype in columns.items()
+    )
+
+
 class Input(NamedTuple):
     name: str
     dtype: np.dtype[Any]
@@ -50,7 +65,7 @@ class Run:
         raise NotImplementedError
 
     def tasks(self) -> pl.DataFrame:
-        return pl.DataFrame(schema=TASKS)
+        return _NO_TASKS
 
     def raw(self) -> bytes:
         return b""
