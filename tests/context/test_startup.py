@@ -56,7 +56,7 @@ def test_an_environment_that_has_only_pytorch(tmp_path):
     command = [tmp_path / "other/bin/python", written(tmp_path, code)]
     events = recorded(tmp_path, *command, options=["--detail", "operators"]).events
     assert {"step", "forward", "backward", "module"} <= set(events["role"])
-    assert events.filter(name="aten::linear")["shapes"].item() == "[[5, 2], [3, 2], [3]]"
+    assert events.filter(name="aten::linear")["shapes"].item() == "[[5,2],[3,2],[3]]"
 
 
 def test_another_package_of_that_name_is_left_alone(tmp_path):

@@ -36,10 +36,10 @@ def execute():
 def recorded(execute, tmp_path):
     """Returns the trace and what the program printed."""
 
-    def record(*command, **options):
+    def record(*command, options=(), **settings):
         path = tmp_path / "run.parquet"
-        launcher = [sys.executable, "-m", "accelscope", "record", "--force", "-o", path, "--"]
-        printed = execute(*launcher, *command, **options)
+        launcher = [sys.executable, "-m", "accelscope", "record", "--force", "-o", path]
+        printed = execute(*launcher, *options, "--", *command, **settings)
         return accelscope.load(path), printed
 
     return record

@@ -34,7 +34,8 @@ def described(text: str) -> tuple[str | None, ...]:
         inputs = _inputs(_numbers(text), listed=False)
     except StopIteration:  # more than the probe has room for
         inputs = []
-    return tuple(map(json.dumps, zip(*inputs, strict=True))) or (None, None, None)
+    columns = zip(*inputs, strict=True)
+    return tuple(json.dumps(each, separators=(",", ":")) for each in columns) or (None, None, None)
 
 
 def _numbers(text: str) -> Iterator[int]:

@@ -96,7 +96,8 @@ def _mark_modules(module: Any, calls: _Calls) -> None:
 
     # Python fills the slot afresh whenever `__call__` is assigned, which torch.fx does.
     def follow_tracer(tracing: Any) -> None:
-        _after(tracing._Patcher, "__exit__", lambda *_: calls.mark_family(module))
+        for ending in ("__exit__", "revert_all_patches"):
+            _after(tracing._Patcher, ending, lambda *_: calls.mark_family(module))
 
     def follow_graphs(graphs: Any) -> None:
         _after(graphs.GraphModule, "recompile", lambda graph, *_: calls.mark(type(graph)))
