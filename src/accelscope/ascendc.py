@@ -187,7 +187,9 @@ def check(
         for record in known
     ]
     # In time: what was freed, then what is live, then the calls.
-    held = [(0, base, base + size, 0, 1, True, None) for base, size in freed]
+    held: list[tuple[int | None, ...]] = [
+        (0, base, base + size, 0, 1, True, None) for base, size in freed
+    ]
     held += [(0, base, base + size, 1, None, True, None) for base, size in allocations]
     found = misuses(
         pl.DataFrame(calls, CALLS), sides, pl.DataFrame(held, ALLOCATIONS, orient="row")

@@ -40,6 +40,8 @@ class Misuse:
     rank: int
     count: int
     sentence: str
+    # Whether such a call never returned.
+    is_fatal: bool
 
 
 def misuses(calls: pl.DataFrame, sides: pl.DataFrame, allocations: pl.DataFrame) -> list[Misuse]:
@@ -137,7 +139,11 @@ def _worded(fault: Fault | None, rows: pl.DataFrame, wording: str) -> Iterator[M
     if rows.is_empty():
         return
     alike = ["rank", "name"]
-    rows = rows.sort("call", "start").with_columns(count=pl.col("call").n_unique().over(alike))
+    rows = rows.sort("call", "start").with_columns(
+        count=pl.col("call").n_unique().over(alike),
+        is_fatal=(pl.col("to_ns") == NEVER).any().over(alike),
+    )
     for row in rows.unique(alike, keep="first", maintain_order=True).iter_rows(named=True):
         sentence = wording.format(**row, size=counted(row["end"] - row["start"], "byte"))
-        yield Misuse(fault, (wording, row["name"]), row["rank"], row["count"], sentence)
+        sort = wording, row["name"]
+        yield Misuse(fault, sort, row["rank"], row["count"], sentence, row["is_fatal"])

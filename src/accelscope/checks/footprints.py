@@ -17,16 +17,16 @@ _ADDRESSES = 1 << 64
 # A row for each buffer of each call, in bytes. Sums of 64-bit addresses need more bits.
 SIDES = pl.Schema(
     {
-        "call": pl.Int64,
-        "writes": pl.Boolean,
-        "address": pl.Int128,
-        "length": pl.Int128,
-        "blocks": pl.Int64,
-        "stride": pl.Int128,
+        "call": pl.Int64(),
+        "writes": pl.Boolean(),
+        "address": pl.Int128(),
+        "length": pl.Int128(),
+        "blocks": pl.Int64(),
+        "stride": pl.Int128(),
         "sizes": pl.List(pl.Int128),
         "offsets": pl.List(pl.Int128),
-        "repeat": pl.Int64,
-        "repeat_stride": pl.Int128,
+        "repeat": pl.Int64(),
+        "repeat_stride": pl.Int128(),
     }
 )
 

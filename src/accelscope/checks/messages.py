@@ -37,10 +37,12 @@ class Channel(NamedTuple):
 
 def message_runs(messages: pl.DataFrame) -> pl.DataFrame:
     """Each stretch of like messages at one end of a channel: its `first` place and its `count`."""
+    if messages.is_empty():
+        return messages
     sends = pl.col("collective") == Operation.SEND.value
     own, peer = pl.col("group_rank"), pl.col("peer_rank")
     posted = messages.drop_nulls("group_index").filter(~sends | pl.col("error").is_null())
-    rows = posted.select(
+    rows = posted.filter(pl.col("status").ne_missing("cancelled")).select(
         *("rank", "group_index", "tag", "element_type"),
         sends=sends,
         source=pl.when(sends).then(own).otherwise(peer),

@@ -17,7 +17,6 @@ from accelscope.wording.names import quoted
 
 # More than a device can have queued, and few enough to send from each of thousands of ranks.
 _MOST_PENDING = 4096
-_CANCELLED = "cancelled"
 _HOST_WORK = (Kind.API, Kind.OPERATOR, Kind.MARKER, Kind.PYTHON)
 
 
@@ -81,7 +80,6 @@ class State:
     ended_early: bool = False
     is_dump: bool = False
     has_joined: bool = False
-    has_cancelled: bool = False
     # The call with which it ended its communication.
     left_by: str | None = None
     # The innermost host event that never ended.
@@ -93,7 +91,7 @@ class State:
 
     @property
     def has_all_messages(self) -> bool:
-        return self.is_whole and self.has_joined and not self.has_cancelled
+        return self.is_whole and self.has_joined
 
 
 def states_of(trace: TraceData, operations: pl.DataFrame, groups: list[Group]) -> dict[int, State]:
@@ -150,7 +148,7 @@ def _outlines(trace: TraceData) -> dict[int, State]:
     is_open = pl.col("duration_ns").is_null() & pl.col("start_ns").is_not_null() & status.is_null()
     is_open &= pl.col("kind").is_in([kind.value for kind in _HOST_WORK])
     is_telling = is_open | role.is_in([Role.JOIN.value, Role.LEAVE.value])
-    is_telling |= status.is_in([Progress.DUMPED.value, _CANCELLED])
+    is_telling |= status == Progress.DUMPED.value
     columns = ["rank", "name", "role", "status", "collective", "group", "group_ranks", "sequence"]
     rows = (
         events.filter(is_telling)
@@ -173,7 +171,6 @@ def _outlines(trace: TraceData) -> dict[int, State]:
 def _learn(state: State, row: dict[str, Any]) -> None:
     group = None if row["group"] is None else Group(row["group"], row["group_ranks"])
     state.has_joined |= row["role"] == Role.JOIN
-    state.has_cancelled |= row["status"] == _CANCELLED
     state.left_by = row["name"] if row["role"] == Role.LEAVE else state.left_by
     state.inside = row["name"] if row["is_open"] else state.inside
     if row["is_open"] and group and row["collective"] is None:

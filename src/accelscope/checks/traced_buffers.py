@@ -62,9 +62,11 @@ def _calls(rows: pl.DataFrame) -> pl.DataFrame:
     )  # fmt: skip
     # Of one that was posted and not seen again, nothing says when it ended.
     unfinished = pl.when(pl.col("blocked_ns").is_not_null()).then(NEVER)
+    # A send in place is half of a call that receives into the same buffer.
+    is_replaced = _is(Operation.SEND) & pl.col("in_place").fill_null(False)
     calls = rows.lazy().with_columns(
         from_ns="start_ns",
-        to_ns=pl.coalesce("end_ns", unfinished),
+        to_ns=pl.when(~is_replaced).then(pl.coalesce("end_ns", unfinished)),
         name=pl.when("on_device").then(_OPERATION).otherwise("name").fill_null("an operation"),
         queue=pl.when("on_device").then(pl.struct("device", "stream").hash()),
         is_in_place=pl.coalesce("in_place", by_address, False),
@@ -102,12 +104,14 @@ def _unequal_sides(operations: pl.DataFrame) -> Iterator[Misuse]:
         .when(_is(*SPREADS)).then(_RECEIVED * size == _SENT)
     )  # fmt: skip
     wrong = operations.filter(~expected, ~pl.col("in_place"))
-    firsts = wrong.group_by("rank", "name").agg(
-        _SENT.first(), _RECEIVED.first(), size.first(), pl.len()
+    firsts = wrong.group_by("rank", "name", maintain_order=True).agg(
+        pl.col("send_bytes", "receive_bytes", "group_size").first(),
+        pl.len(),
+        pl.col("end_ns").has_nulls(),
     )
-    for rank, name, sent, received, members, count in firsts.iter_rows():
+    for rank, name, sent, received, members, count, is_fatal in firsts.iter_rows():
         sentence = (
             f"{name} sends {sent:,} bytes and receives {received:,}, which do not agree in a "
             f"group of {members}."
         )
-        yield Misuse(Fault.COUNT_MISMATCH, ("sides", name), rank, count, sentence)
+        yield Misuse(Fault.COUNT_MISMATCH, ("sides", name), rank, count, sentence, is_fatal)

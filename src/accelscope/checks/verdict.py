@@ -1,6 +1,6 @@
 """All ranks' digests, judged together."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -43,8 +43,11 @@ def judge(digests: Sequence[Digest]) -> Verdict:
 
     waits = Waits(states, missing, messages)
     excused = _excused(found, waits, states)
-    miscounted = [*unlike, *(it for it in bad_buffers if it.problem == Fault.COUNT_MISMATCH)]
-    excused.update(rank for it in miscounted for rank in it.ranks if not states[rank].left_by)
+    # A library that aborts on a fault stops every other rank wherever it happens to be.
+    is_fatal = any(it.is_fatal and it.fault for digest in digests for it in digest.misuses)
+    truncated = [it for it in unlike if it.problem == Fault.COUNT_MISMATCH]
+    if is_fatal or any(not states[rank].left_by for it in truncated for rank in it.ranks):
+        excused.update(states)
     stuck = Hangs(states, waits, tables, messages, excused).problems()
     if not stuck and not excused:
         stuck = [*_skipped(states, waits, tables), *_never_received(messages, states)]
@@ -81,7 +84,7 @@ def _skipped(states: Mapping[int, State], waits: Waits, tables: CallTables) -> I
     """A root may finish a broadcast, and leave, with no member there to take it."""
     for group in tables.groups:
         members = [rank for rank in waits.members(group) if rank in states]
-        whole = [rank for rank in members if states[rank].is_whole and states[rank].left_by]
+        whole = [rank for rank in members if states[rank].has_all_messages and states[rank].left_by]
         positions = {rank: states[rank].positions.get(group, Position()) for rank in whole}
         reached = defaultdict(list)
         for rank, position in positions.items():
@@ -93,7 +96,8 @@ def _skipped(states: Mapping[int, State], waits: Waits, tables: CallTables) -> I
             callers = [rank for rank in whole if rank not in absent]
             call = f"{quoted(tables.operation(group, number))} {number} of {group}"
             sentence = f"{named(callers)} called {call}, and {named(absent)} never did."
-            yield problem(Fault.MISSING_CALL, min(absent, callers, key=len), sentence)
+            fewer = callers if len(callers) < len(absent) else absent
+            yield problem(Fault.MISSING_CALL, fewer, sentence)
 
 
 def _never_received(messages: Messages, states: Mapping[int, State]) -> Iterator[Problem]:
@@ -120,6 +124,15 @@ def _limits(
         yield "The trace does not name its operations' groups, so ranks' calls were not compared."
     if missing:
         yield f"There is no trace of {named(missing)}."
+    users = Counter(group for it in states.values() if it.is_dump for group in it.positions)
+    unlisted = [
+        group for group, count in users.items() if not group.members and count < len(states)
+    ]
+    if unlisted and not any(group.members for group in users):
+        yield (
+            f"The dumps do not list the members of {listed(list(map(str, unlisted[:3])))}, so a "
+            "rank that never used such a group may be missed."
+        )
     if found.uncompared:
         yield (
             f"The collectives of {listed([str(group) for group in found.uncompared[:3]])} have no "

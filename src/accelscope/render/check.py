@@ -12,7 +12,7 @@ from accelscope.trace.health import MEANINGS
 from accelscope.trace.metadata import Metadata
 from accelscope.wording.units import counted
 
-_PROBLEMS = pl.Schema({"problem": pl.String, "ranks": pl.List(pl.Int64), "summary": pl.String})
+_PROBLEMS = pl.Schema({"problem": pl.String(), "ranks": pl.List(pl.Int64), "summary": pl.String()})
 
 
 class Check:
