@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 from accelscope.recording.harvest import Harvester
@@ -68,7 +69,7 @@ def inside(*calls):
             for spool in spools
             for part in Harvester(Spool(spool)).unfinished().parts
             if "kind" in part.events.columns
-            for name in part.events.filter(kind="api")["name"]
+            for name in part.events.filter(pl.col("kind") != "sync")["name"]
         ]
         return all(names.count(call) >= calls.count(call) for call in calls)
 

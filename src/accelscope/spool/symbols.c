@@ -43,7 +43,7 @@ static int patch_imports(struct dl_phdr_info *object, size_t size, void *context
         for (; count; count--, each++) {
             const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(each->r_info)];
             void *const *slot = (void *)(base + each->r_offset);
-            if (symbol == symbols || symbol->st_shndx != SHN_UNDEF) continue;
+            if (symbol == symbols || (symbol->st_shndx != SHN_UNDEF && !job->list->importer)) continue;
             for (const redirection *to = job->list; to < job->list + job->count; to++)
                 if (to->real &&
                     (to->importer ? strstr(object->dlpi_name, to->importer) != NULL

@@ -4,7 +4,7 @@
 typedef struct {
     const char *name;
     void *ours, *real;
-    const char *importer; /* if set, only objects with this in their name are changed */
+    const char *importer; /* if set, only objects so named are changed, and their own calls too */
     const char *alias;    /* the library's second name for it, which a tool may stand in front of */
 } redirection;
 

@@ -73,7 +73,7 @@ def form_of(
     form: dict[str, Any] = {"has_request": is_active and "request" in call.parameters}
     group = handles.communicator(texts, int(record["communicator"]))
     rank = int(record["rank"])
-    if group:
+    if group and (call.operation or call.receive):
         form |= {"group": group.name, "group_size": group.size, "group_ranks": group.ranks}
         form |= {"group_rank": rank, "has_sequence": call.is_collective}
         form["peer_shift"] = group.first_size if rank < group.first_size else 0

@@ -1,0 +1,1 @@
+"""The collectives and messages of torch.distributed, on any of its backends."""

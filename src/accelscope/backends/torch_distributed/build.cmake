@@ -1,0 +1,1 @@
+add_probe(torch_distributed KIT)
