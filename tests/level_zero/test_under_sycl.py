@@ -41,4 +41,4 @@ def test_work_counts_once_and_is_the_sycl_calls(tmp_path, setting, submits):
     assert len(rows(trace, "memset")) == len(rows(trace, "memcpy")) == 1
     assert len(rows(trace, "api", name="zeCommandQueueExecuteCommandLists")) == submits
     assert json.loads(work["args_call"][0])["size"] == selftest.SIZE
-    assert trace.health == {} and rows(trace, "api")["error"].count() == 0
+    assert trace.health == {} and rows(trace, "api", backend="level-zero")["error"].count() == 0

@@ -131,7 +131,7 @@ def test_work_and_waits_have_their_source_places(tmp_path):
 
 
 def test_calls_of_other_releases_keep_their_name_and_result(tmp_path):
-    """A listed function may also have fewer parameters, and then what follows them is no address."""
+    """A listed function may have fewer parameters, and then what follows them is no address."""
     code = f"""if True:
         import ctypes, queues
         queues.run(1)
@@ -157,7 +157,8 @@ def test_a_subscriber_gets_arguments_shape_and_result():
         with accelscope.subscribe(seen.append, domains=["launch"], backends=["sycl"]):
             queues.queue().launch(12, 3)
         _, call = seen
-        assert call.arguments["{QUEUE}"] and call.arguments["{"work_dim" if HAS_PLUGINS else "workDim"}"] == 1
+        assert call.arguments["{QUEUE}"]
+        assert call.arguments["{"work_dim" if HAS_PLUGINS else "workDim"}"] == 1
         print(call.kernel_name, call.threads, call.block, call.grid, call.result)
     """
     assert hooked(code).stdout == "nothing (12, 1, 1) (3, 1, 1) (4, 1, 1) 0\n"

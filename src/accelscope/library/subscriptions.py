@@ -115,7 +115,7 @@ def _reroute() -> None:
     for backend in probe_backends():
         if backend.name not in hooks.backends and backend.name.encode() not in calls.routes:
             continue
-        routes = {
+        routes: dict[int, calls.Route] = {
             number: (function, subscribers, _beneath_sycl(subscribers, function.name))
             for number, function in enumerate(backend.functions)
             if (subscribers := subscribers_to(backend.name, function.name, function.role))

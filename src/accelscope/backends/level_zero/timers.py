@@ -44,4 +44,5 @@ class Timer:
 
     def nanoseconds(self, ticks: Times) -> Times:
         seconds, rest = np.divmod(ticks, self.rate)
-        return seconds * SECOND + np.rint(rest * (SECOND / self.rate)).astype(np.int64)
+        time: Times = seconds * SECOND + np.rint(rest * (SECOND / self.rate)).astype(np.int64)
+        return time

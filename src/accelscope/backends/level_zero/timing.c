@@ -1,5 +1,6 @@
 /* Device work. Each command signals an event that has timestamps: the program's if it has them, or
    else one of ours, and then a barrier signals the program's. */
+#include "drainer.h"
 #include "known.h"
 
 #include <pthread.h>
@@ -10,7 +11,7 @@ enum { POOL_SIZE = 256, PATIENCE_NS = 2000000000 };
 static spool_stream works = {"level-zero-work", sizeof(work_record)};
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static TAILQ_HEAD(, known) busy = TAILQ_HEAD_INITIALIZER(busy);
-static bool is_draining, has_exited;
+static bool has_exited;
 #define LOCKED for (int once = !pthread_mutex_lock(&lock); once; once = pthread_mutex_unlock(&lock))
 
 static void recycle(known *event) {
@@ -52,9 +53,9 @@ uint64_t accelscope_flush(int64_t launched_before) {
     return unfinished;
 }
 
-static void drain(void) { accelscope_flush(0); }
-static void finish(void) { drain(); LOCKED has_exited = true; }
-static void start_afresh(void) { pthread_mutex_init(&lock, NULL); TAILQ_INIT(&busy); is_draining = false; }
+static void drain(bool last) { accelscope_flush(0); }
+static void finish(void) { drain(true); LOCKED has_exited = true; }
+static void start_afresh(void) { pthread_mutex_init(&lock, NULL); TAILQ_INIT(&busy); }
 
 /* An event is made anew for each use: one that an in-order list has signalled does not reset cleanly. */
 static known *own_event(known *context) {
@@ -85,10 +86,11 @@ void make_ready(known *timer, int64_t since) {
 }
 
 static void start(known *timer, known *list, const work_record *work) {
+    static spool_drainer drainer = {drain};
     static bool is_arranged;
     /* Registered after the driver's own exit handlers, so that it runs before them. */
     if (!is_arranged) is_arranged = true, atexit(finish), pthread_atfork(NULL, NULL, start_afresh);
-    if (!is_draining) is_draining = true, probe_keep_draining(drain);
+    spool_start_drainer(&drainer);
     if (timer && timer->busy) settle(timer, true), timer->spoiled = true; /* twice in one submission */
     if (!timer || timer->spoiled) return work ? spool_write(&works, work) : (void)0;
     if ((timer->work = work ? spool_open(&works) : NULL)) *timer->work = *work;
@@ -123,11 +125,11 @@ void follow_command(ze_call *call, int64_t bytes) {
         ze.zeCommandListAppendSignalEvent(list->handle, call->owed);
     probe_call by = call->base;
     by.record = by.record ?: &(call_record){.function = by.seen.function};
-    command appended = {probe_work(&by, list->device->number - 1, list->number, bytes), call->timer, list->commands};
-    appended.work.from = call->from, appended.work.to = call->to;
+    work_record work = probe_work(&by, list->device->number - 1, list->number, bytes);
+    work.from = call->from, work.to = call->to;
     command *kept = list->immediate ? NULL : malloc(sizeof *kept);
-    if (kept) *(list->commands = kept) = appended;
-    else if (list->immediate) LOCKED start(call->timer, list, &appended.work);
+    if (kept) *kept = (command){work, call->timer, list->commands}, list->commands = kept;
+    else if (list->immediate) LOCKED start(call->timer, list, &work);
     else spool_count_dropped(1);
 }
 
@@ -160,8 +162,10 @@ void forget_event(void *handle) { LOCKED settle(know(handle), true), know(handle
 
 void forget_list(void *handle) {
     known *list = know(handle);
-    for (command *each; (each = list->commands); list->commands = each->next, free(each))
-        if (each->timer && each->timer->pool) LOCKED settle(each->timer, true), each->timer->spoiled = false, recycle(each->timer);
+    for (command *each; (each = list->commands); list->commands = each->next, free(each)) {
+        known *own = each->timer && each->timer->pool ? each->timer : NULL;
+        if (own) LOCKED settle(own, true), own->spoiled = false, recycle(own);
+    }
     list->has_run = false;
 }
 

@@ -7,6 +7,9 @@
 
 #include <stdio.h>
 
+enum { NPU = 5, DEVICE_PROPERTIES_1_2 = 0x20006, ALLOCATION_PROPERTIES = 0x17, MUTABLE_LIST = 0x20016 };
+enum { CLONEABLE = 16, COMMAND_LIST_HANDLE = 4, QUERY_TRUE = 0x78000022, QUERY_TRUE_EXP = 0x7fff0000 };
+
 ze_functions ze;
 __thread bool is_our_own;
 static __thread ze_call call;
@@ -26,23 +29,30 @@ void read_clock(known *device) {
     if (reading.before - device->clock_read < 20000000) return;
     if (ze.zeDeviceGetGlobalTimestamps(device->handle, &reading.host, &reading.ticks)) return;
     reading.after = spool_now(), reading.device = device->number - 1;
-    if (!device->clock_read) spool_fact("level-zero-timer", reading.device, "origin", "%ld %lu", reading.after, reading.ticks);
+    if (!device->clock_read)
+        spool_fact("level-zero-timer", reading.device, "origin", "%ld %lu", reading.after, reading.ticks);
     device->clock_read = reading.after;
     spool_write(&readings, &reading);
 }
 
 static known *meet_device(void *handle) {
     static _Atomic int32_t count;
-    struct { uint32_t head[4], type, facts[15]; uint64_t rate; uint32_t bits[2], uuid[4]; char name[256]; } it = {{0x20006}};
+    struct {
+        uint32_t head[4], type, ids[4], clock_mhz, limits[7], cores_in_slice, slices;
+        uint64_t rate;
+        uint32_t bits[2];
+        uint64_t uuid[2];
+        char name[256];
+    } it = {{DEVICE_PROPERTIES_1_2}};
     known *device = know(handle);
-    int32_t number = 0;
     if (!handle || device->number || ze.zeDeviceGetProperties(handle, &it)) return device;
-    if (!__atomic_compare_exchange_n(&device->number, &number, it.type == 5 ? -1 : ++count, 0, 5, 5)) return device;
-    if ((number = device->number - 1) < 0) return device;
+    if (!__sync_bool_compare_and_swap(&device->number, 0, it.type == NPU ? -1 : ++count)) return device;
+    int32_t number = device->number - 1;
+    if (number < 0) return device;
     spool_fact("level-zero-device", number, "name", "%.256s", it.name);
-    spool_fact("level-zero-device", number, "uuid", "%08x%08x%08x%08x", be32toh(it.uuid[0]), be32toh(it.uuid[1]), be32toh(it.uuid[2]), be32toh(it.uuid[3]));
-    spool_fact("level-zero-device", number, "clock_mhz", "%u", it.facts[4]);
-    spool_fact("level-zero-device", number, "multiprocessors", "%u", it.facts[12] * it.facts[13]);
+    spool_fact("level-zero-device", number, "uuid", "%016lx%016lx", be64toh(it.uuid[0]), be64toh(it.uuid[1]));
+    spool_fact("level-zero-device", number, "clock_mhz", "%u", it.clock_mhz);
+    spool_fact("level-zero-device", number, "multiprocessors", "%u", it.cores_in_slice * it.slices);
     spool_fact("level-zero-timer", number, "counter", "%lu %u %u", it.rate, it.bits[0], it.bits[1]);
     return device;
 }
@@ -53,11 +63,15 @@ static void meet_queue(void *handle, void *context, void *device, bool immediate
     known *queue = know(handle);
     *queue = (known){handle, know(context), meet_device(device), .immediate = immediate};
     queue->number = list_description ? 0 : count++;
-    queue->untimable = list_description && list_description[5] & 16;
-    for (uint32_t *part = list_description; part; part = ((void **)part)[1]) queue->untimable |= *part == 0x20016;
+    queue->untimable = list_description && list_description[5] & CLONEABLE;
+    for (uint32_t *part = list_description; part; part = ((void **)part)[1])
+        queue->untimable |= *part == MUTABLE_LIST;
 }
 
-static void meet_event(void *handle, bool has_times) { know(handle)->has_times = has_times, know(handle)->spoiled = false; }
+static void meet_event(void *handle, bool has_times) {
+    know(handle)->has_times = has_times;
+    know(handle)->spoiled = false;
+}
 
 static int32_t create_event(void *context, void *device, void *description, void *event) {
     int32_t result = drivers_create_event(context, device, description, event);
@@ -67,15 +81,18 @@ static int32_t create_event(void *context, void *device, void *description, void
 
 static void meet_extension(const char *name, void **address) {
     if (!strcmp(name, "zeCommandListIsGraphCaptureEnabledExp")) drivers_is_capturing = *address;
-    if (!strcmp(name, "zexCounterBasedEventCreate2") && *address) drivers_create_event = *address, *address = create_event;
+    if (strcmp(name, "zexCounterBasedEventCreate2") || !*address) return;
+    drivers_create_event = *address;
+    *address = create_event;
 }
 
 bool is_capturing(void *list) {
     if (!list) return false;
-    if (ze.zeCommandListIsGraphCaptureEnabledExt && ze.zeCommandListIsGraphCaptureEnabledExt(list) == 0x78000022) return true;
-    if (!drivers_is_capturing || (translate && translate(4, list, &list))) return false;
+    __auto_type ask = ze.zeCommandListIsGraphCaptureEnabledExt;
+    if (ask && ask(list) == QUERY_TRUE) return true;
+    if (!drivers_is_capturing || (translate && translate(COMMAND_LIST_HANDLE, list, &list))) return false;
     int32_t answer = drivers_is_capturing(list);
-    return answer == 0x7fff0000 || answer == 0x78000022;
+    return answer == QUERY_TRUE_EXP || answer == QUERY_TRUE;
 }
 
 static void clone_list(void *clone, void *list) {
@@ -106,9 +123,9 @@ static void describe_launch(void *handle, const uint32_t *groups, const uint32_t
 
 static uint8_t memory_at(void *address) {
     static const uint8_t kinds[] = {MEMORY_PAGEABLE, MEMORY_PINNED, MEMORY_DEVICE, MEMORY_MANAGED};
-    uint32_t properties[10] = {0x17};
-    bool answered = call.list && !ze.zeMemGetAllocProperties(call.list->context->handle, address, properties, NULL);
-    return answered && properties[4] < 4 ? kinds[properties[4]] : 0;
+    uint32_t properties[10] = {ALLOCATION_PROPERTIES};
+    if (!call.list || ze.zeMemGetAllocProperties(call.list->context->handle, address, properties, NULL)) return 0;
+    return properties[4] < 4 ? kinds[properties[4]] : 0;
 }
 
 #define WITH_CALLBACKS

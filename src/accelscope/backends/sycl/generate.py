@@ -8,11 +8,17 @@ from accelscope.backends.wrappers import Entry, c_function
 from accelscope.trace.kinds import Role
 
 # The parameters that can tell who serves a call, the most telling first.
-OWNERS = """hQueue queue hDevice device hKernel kernel hProgram program hEvent event
-    hCommandBuffer hContext context hBuffer hMem mem hPlatform""".split()
+OWNERS = [
+    *("hQueue", "queue", "hDevice", "device", "hKernel", "kernel", "hProgram", "program"),
+    *("hEvent", "event", "hCommandBuffer", "hContext", "context", "hBuffer", "hMem", "mem"),
+    "hPlatform",
+]
 # Where a call leaves what it has made.
-HANDLES = """phContext phQueue phProgram phKernel phBuffer phMem phEvent phCommandBuffer
-    ret_context ret_queue ret_program ret_kernel ret_mem ret_event""".split()
+HANDLES = [
+    *("phContext", "phQueue", "phProgram", "phKernel", "phBuffer", "phMem", "phEvent"),
+    *("phCommandBuffer", "ret_context", "ret_queue", "ret_program", "ret_kernel", "ret_mem"),
+    "ret_event",
+]
 ADDRESSES = ["ppMem", "result_ptr"]
 SHAPE = [
     ["hKernel", "kernel"],

@@ -13,13 +13,13 @@ enum { NODE = 4, TASK_BEGIN = 10, TASK_END, WAIT_BEGIN = 22, WAIT_END, CALL_BEGI
 enum { DEEPEST = 8 };
 typedef struct { const char *function, *stack, *file; int32_t line; } xpti_payload;
 typedef struct { char interface_version[20], version[20], *targets; void *first_function; } pi_plugin;
-typedef struct { uint32_t id; const char *name; char *arguments; int32_t *result; pi_plugin *plugin; } xpti_call;
+typedef struct { uint32_t id; char *name, *arguments; int32_t *result; pi_plugin *plugin; } xpti_call;
 
 /* Unified Runtime lies hidden in SYCL's library, so all this is overheard from the runtime's calls. */
 typedef struct known { uint64_t plugin, name; struct known *device; char *kernel_name; } known;
 typedef struct {
     call_record call;
-    uint64_t plugin, device, text, source_place, address;
+    uint64_t source_place, address, plugin, device, text;
     char arguments[ROOM];
 } sycl_record;
 typedef struct {
@@ -101,8 +101,9 @@ static void begin(uint32_t function, const xpti_call *given, uint64_t source_pla
     probe_prepare(&call->base, call->base.seen.function = function);
     call->base.stream = &calls;
     size_t size = sizeof(void *);
+    const char *sizes = functions[function].sizes;
     if (function == OTHER) call->base.seen.text = given->name;
-    else if (given) size = copy_arguments((char *)call->arguments, functions[function].sizes, given->arguments, given->plugin);
+    else if (given) size = copy_arguments((char *)call->arguments, sizes, given->arguments, given->plugin);
     before(call);
     if (given && given->plugin) call->served.plugin = meet_plugin(given->plugin);
     probe_begin(&call->base, call->arguments, size);
@@ -149,7 +150,8 @@ static void on_runtime(uint16_t point, void *parent, void *event, uint64_t insta
     bool of_event = point == WAIT_BEGIN && label && !strncmp(label, "event", 5);
     if (point == WAIT_BEGIN) begin(of_event ? EVENT_WAIT : QUEUE_WAIT, NULL, of_event ? 0 : place_of(event));
     else if (point == WAIT_END) end(0);
-    else if (point == TASK_BEGIN || point == TASK_END) thread.task_place = point == TASK_BEGIN ? place_of(event) : 0;
+    else if (point == TASK_BEGIN) thread.task_place = place_of(event);
+    else if (point == TASK_END) thread.task_place = 0;
 }
 
 /* The debug streams of 2026 silence the plain ones, and "sycl.pi" repeats "sycl.pi.debug". */
@@ -160,10 +162,12 @@ EXPORT void xptiTraceInit(unsigned major, unsigned minor, const char *version, c
     int (*register_callback)(uint8_t, uint16_t, void *) = probe_real("xptiRegisterCallback");
     if (!register_stream || !register_callback || !(payload_of = probe_real("xptiQueryPayload"))) return;
     /* Only with a subscriber does a queue ask for its device's name, or a node have tasks. */
-    static const uint16_t points[][7] = {{QUEUE, NODE, TASK_BEGIN, TASK_END, WAIT_BEGIN, WAIT_END}, {CALL_BEGIN, CALL_END}};
+    static const uint16_t points[][7] = {{QUEUE, NODE, TASK_BEGIN, TASK_END, WAIT_BEGIN, WAIT_END},
+                                         {CALL_BEGIN, CALL_END}};
     for (const uint16_t *point = points[has_calls]; *point; point++)
         register_callback(register_stream(stream), *point, has_calls ? (void *)on_call : (void *)on_runtime);
-    if (has_calls) spool_fact("sycl", 0, "library", "%s %u.%u", *stream == 'u' ? "Unified Runtime" : "PI", major, minor);
+    const char *interface = *stream == 'u' ? "Unified Runtime" : "PI";
+    if (has_calls) spool_fact("sycl", 0, "library", "%s %u.%u", interface, major, minor);
     else spool_fact("sycl", 0, "version", "%u.%u", major, minor);
 }
 

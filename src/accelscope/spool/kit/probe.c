@@ -6,9 +6,8 @@
 #include <link.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
-enum { MOST_FUNCTIONS = 2048, DRAIN_PERIOD_US = 400000 };
+enum { MOST_FUNCTIONS = 2048 };
 static _Atomic bool watched[MOST_FUNCTIONS], disabled;
 
 void accelscope_enable(bool enabled) { disabled = !enabled; }
@@ -124,10 +123,3 @@ void *probe_real(const char *name) {
     dlerror(); /* the program must not find our failures there */
     return real;
 }
-
-static void *keep_draining(void *drain) {
-    for (;; ((void (*)(void))drain)()) usleep(DRAIN_PERIOD_US);
-    return NULL;
-}
-
-void probe_keep_draining(void (*drain)(void)) { spool_start_thread(keep_draining, drain); }

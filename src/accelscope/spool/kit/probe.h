@@ -55,7 +55,5 @@ void probe_memory(uint32_t function, uint64_t correlation, int32_t device, const
 
 /* The vendor's function of this name in any loaded library, RTLD_LOCAL ones too; or NULL. */
 void *probe_real(const char *name);
-/* Has a thread call `drain` more than twice a second. Call it again after a fork. */
-void probe_keep_draining(void (*drain)(void));
 
 #endif
