@@ -48,12 +48,50 @@ def level_zero(folder: Path) -> Workload:
     return python("import gpu; gpu.run(500_000)"), environment(build(folder))
 
 
+def ascend(folder: Path) -> Workload:
+    from tests.ascend.standin.building import build
+
+    return python("import npu; npu.call('standin_nodes', 500_000)"), build(folder)
+
+
+def cambricon(folder: Path) -> Workload:
+    from tests.cambricon.standin.building import build
+
+    return python("import mlu; mlu.add(count=500_000)"), build(folder)
+
+
+def hip(folder: Path) -> Workload:
+    from tests.hip.standin.building import build
+
+    if "ACCELSCOPE_HIP_HEADERS" not in os.environ:
+        raise SystemExit("hip: set ACCELSCOPE_HIP_HEADERS, as .ci/install/hip.sh does")
+    return python("import amd; amd.hip().standin_launches(500_000)"), build(folder)
+
+
+def mpi(folder: Path) -> Workload:
+    from benchmarks.mpi import build
+
+    return [str(build("mpich", folder)), "100000"], {}
+
+
+def nccl(folder: Path) -> Workload:
+    from tests.nccl.building import build
+
+    code = "from job import *; w = join(b'a'); [all_reduce(w, 5) for _ in range(500_000)]"
+    return python(code), build(folder) | {"RANK": "0"}
+
+
 # Each gets a folder in which to build its stand-in.
 WORKLOADS: dict[str, Callable[[Path], Workload]] = {
     "opencl": opencl,
+    "hip": hip,
+    "ascend": ascend,
+    "cambricon": cambricon,
     "level-zero": level_zero,
     "intel-npu": intel_npu,
     "sycl": sycl,
+    "mpi": mpi,
+    "nccl": nccl,
 }
 
 
