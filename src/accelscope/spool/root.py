@@ -57,7 +57,9 @@ class Spool:
     def create(cls, **settings: int) -> Self:
         """A new spool under the temporary folder, private to this user. See Header."""
         # Probes read the monotonic clock, which never steps, and add this.
-        header = Header(MAGIC, time.time_ns() - time.monotonic_ns(), **settings)
+        # A reading falls short by the time between its halves, which at first is microseconds.
+        epoch_offset = max(time.time_ns() - time.monotonic_ns() for _ in range(8))
+        header = Header(MAGIC, epoch_offset, **settings)
         try:
             spool = cls(Path(tempfile.mkdtemp(prefix="accelscope-spool-")))
             spool.header.write_bytes(header)
