@@ -44,4 +44,4 @@ def page(browser):
     tab.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
     yield tab
     tab.close()
-    assert not faults
+    assert not faults, faults

@@ -17,7 +17,7 @@ from accelscope.drawing.tracks import Track, keys_of, named, track_numbers
 from accelscope.trace.data import TraceData
 from accelscope.trace.schema import COLUMNS, conform
 
-_SITE = ["kind", "role", "name", "host", "rank", "pid", "tid", "device", "stream"]
+_SITE = ["kind", "role", "name", "domain", "host", "rank", "pid", "tid", "device", "stream"]
 _START, _DURATION = pl.col("start_ns"), pl.col("duration_ns")
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from accelscope.analysis.selectors import IS_FRAME, IS_WORK, of_kind
+from accelscope.analysis.selectors import IS_FRAME, IS_INFERRED_STEP, IS_WORK, of_kind
 from accelscope.trace.kinds import Kind
 from accelscope.trace.metadata import Metadata
 
@@ -21,6 +21,7 @@ class Part(StrEnum):
     LAYERS = auto()
     RANGES = auto()
     WAITS = auto()
+    STEPS = auto()
     CALLS = auto()
     FRAMES = auto()
     OTHER = auto()
@@ -52,6 +53,9 @@ _PART = (
     .then(pl.lit(Part.ALLOCATIONS.value))
     .when(IS_FRAME)
     .then(pl.lit(Part.FRAMES.value))
+    # These begin and end in the middle of other events.
+    .when(IS_INFERRED_STEP)
+    .then(pl.lit(Part.STEPS.value))
     .when(~_ON_DEVICE)
     .then(pl.lit(Part.CALLS.value))
     .when(IS_WORK)
@@ -77,7 +81,7 @@ KEYS = {
     "counter": pl.when(of_kind(Kind.COUNTER)).then(pl.col("name").cast(pl.String)),
 }
 _SUFFIXES = {Part.LAYERS: "layers", Part.RANGES: "ranges", Part.WAITS: "waits"}
-_SUFFIXES |= {Part.FRAMES: "Python", Part.OTHER: "other"}
+_SUFFIXES |= {Part.STEPS: "steps", Part.FRAMES: "Python", Part.OTHER: "other"}
 
 
 def keys_of(sites: pl.DataFrame) -> pl.DataFrame:

@@ -38,10 +38,17 @@ def application(quick: Future[Quick], keys: Keys) -> Starlette:
     turn = Lock()
 
     @cache
-    def analysed() -> "Analysed":
+    def analysed(one_clock: bool) -> "Analysed":
         from accelscope.viewer.analysed import Analysed
 
-        return Analysed(quick.result())
+        return analysed(False).on_one_clock() if one_clock else Analysed(quick.result())
+
+    @cache
+    def quick_answers(one_clock: bool) -> Quick:
+        if not one_clock:
+            return quick.result()
+        with turn:
+            return analysed(True).quick
 
     async def index(request: Request) -> Response:
         return HTMLResponse(own["index.html"].replace("TOKEN", keys.token))
@@ -53,13 +60,14 @@ def application(quick: Future[Quick], keys: Keys) -> Starlette:
         return Response(own[name], media_type=media_type)
 
     def question(request: Request) -> Response:
-        name = request.path_params["name"]
+        name, given = request.path_params["name"], dict(request.query_params)
+        one_clock = given.pop("clocks", "") == "one"
         try:
             if name in _QUICK:
-                return _answer(getattr(quick.result(), name), request)
+                return _answer(getattr(quick_answers(one_clock), name), given)
             if name in _ANALYSED:
                 with turn:
-                    return _answer(getattr(analysed(), name), request)
+                    return _answer(getattr(analysed(one_clock), name), given)
         except AccelscopeError as error:
             return PlainTextResponse(str(error), 400)
         except Exception as error:
@@ -76,10 +84,10 @@ def application(quick: Future[Quick], keys: Keys) -> Starlette:
     return Starlette(routes=routes, middleware=middleware)
 
 
-def _answer(method: Callable[..., object], request: Request) -> Response:
+def _answer(method: Callable[..., object], given: dict[str, str]) -> Response:
     signature = inspect.signature(method)
     try:
-        given = signature.bind(**request.query_params).arguments
+        signature.bind(**given)
         typed = {name: signature.parameters[name].annotation(given[name]) for name in given}
     except (TypeError, ValueError) as error:
         raise AccelscopeError(f"The request is malformed: {error}.") from error

@@ -3,16 +3,20 @@
 import numpy as np
 import polars as pl
 
+from accelscope.analysis.job.digest import job_of, ranks_of
+from accelscope.analysis.job.waiting import waits
 from accelscope.analysis.steps import steps
+from accelscope.trace.data import TraceData
 from accelscope.viewer.scene import Json, Scene
 
 _MOST_CELLS = 50_000
 _MOST_COLUMNS = 400
+_WAITS = ["delay_ns", "waiting_ns"]
 _NO_MEASURES = ["start_ns", "difference_ns"]
 
 
 def heat(scene: Scene, measure: str) -> Json:
-    table = steps(scene.trace)
+    table = _with_waiting(scene.trace)
     measures = [
         name
         for name in table.columns
@@ -51,3 +55,27 @@ def heat(scene: Scene, measure: str) -> Json:
         "columns": numbers.gather(firsts).to_list(),
         "cells": cells.rows(),
     }
+
+
+def _with_waiting(trace: TraceData) -> pl.DataFrame:
+    """The steps, after how long the rank kept others waiting in each, and waited itself."""
+    table = steps(trace)
+    if table.is_empty() or len(ranks_of(trace)) < 2:
+        return table
+    sums = (
+        waits(job_of(trace))
+        .filter(pl.col("ranks") > 1)
+        .select("rank", "own_start_ns", *_WAITS)
+        .sort("own_start_ns")
+        .join_asof(
+            table.select("rank", "start_ns", "duration_ns").sort("start_ns"),
+            left_on="own_start_ns",
+            right_on="start_ns",
+            by="rank",
+            check_sortedness=False,
+        )
+        .filter(pl.col("own_start_ns") < pl.col("start_ns") + pl.col("duration_ns"))
+        .group_by("rank", "start_ns")
+        .agg(pl.col(_WAITS).sum())
+    )
+    return table.join(sums, on=["rank", "start_ns"], how="left").select(*_WAITS, *table.columns)

@@ -32,7 +32,7 @@ def counters(scene: Scene) -> dict[int, Level]:
     """By track."""
     if not any(track.part is Part.COUNTER for track in scene.placed.tracks):
         return {}
-    columns = ["kind", "name", "host", "rank", "pid", "tid", "device", "stream"]
+    columns = ["kind", "role", "domain", "name", "host", "rank", "pid", "tid", "device", "stream"]
     readings = (
         scene.trace.of_kind(Kind.COUNTER)
         .filter(pl.col("value").is_finite(), pl.col("start_ns").is_not_null())

@@ -4,7 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 
+from accelscope.analysis.selectors import of_kind
 from accelscope.drawing.tracks import Part
+from accelscope.trace.kinds import Kind
 from accelscope.viewer.levels import Level, Pool, counters
 from accelscope.viewer.scene import Json, Scene
 
@@ -34,6 +36,9 @@ class Outline:
     def __init__(self, scene: Scene) -> None:
         self._tracks = tracks = scene.placed.tracks
         levels = counters(scene)
+        # The tracks with more than a profiler's notes on itself.
+        telling = scene.placed.sites.filter(~of_kind(Kind.OTHER, Kind.OVERHEAD))
+        self._telling = set(telling["track"].unique())
         self.nodes: list[Node] = []
         for number, track in enumerate(tracks):
             lanes = len(scene.placed.lanes_of(number))
@@ -84,7 +89,8 @@ class Outline:
         groups = []
         for (title, host, rank, device, _), members in groupby(numbers, owner):
             group = self._parent(title, [self.nodes[number] for number in members])
-            group.folded = len(group.children) > _OPEN_TRACKS
+            is_aside = bool(self._telling) and self._telling.isdisjoint(group.tracks)
+            group.folded = is_aside or len(group.children) > _OPEN_TRACKS
             if any(self._tracks[number].part is Part.WORK for number in group.tracks):
                 group.children.insert(0, self._add("Utilisation", "busy"))
                 group.children[0].tracks = group.tracks

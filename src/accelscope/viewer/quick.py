@@ -1,5 +1,6 @@
 """The page's questions that need no analysis. A method's parameters are those of its request."""
 
+import re
 from functools import lru_cache
 
 from accelscope.drawing.colours import CATEGORIES
@@ -9,11 +10,12 @@ from accelscope.trace.errors import AccelscopeError
 from accelscope.trace.health import MEANINGS
 from accelscope.viewer import strips
 from accelscope.viewer.details import details
-from accelscope.viewer.outline import Outline
+from accelscope.viewer.outline import Node, Outline
 from accelscope.viewer.scene import Json, Scene
 from accelscope.viewer.searching import Matches
 from accelscope.viewer.totalling import span_totals
 
+_ROW = re.compile(r"(\d{1,9})(?:\.(\d{1,9}))?")
 _WIDEST = 8192
 _MOST_ROWS = 400
 _FARTHEST = 2**62
@@ -25,14 +27,14 @@ class Quick:
         self.outline = Outline(self.scene)
         # The tracks' stretches of each critical path that has been asked for.
         self.paths: dict[str, dict[int, Intervals]] = {}
-        self._title = title
+        self.title = title
         self._matches = lru_cache(2)(lambda text: Matches(self.scene, text))
 
     def about(self) -> Json:
         trace, placed = self.scene.trace, self.scene.placed
         present = set(self.scene.category.tolist())
         return {
-            "title": self._title,
+            "title": self.title,
             "program": trace.metadata.program,
             "length": placed.last_ns - placed.first_ns,
             "events": len(placed.events),
@@ -64,11 +66,9 @@ class Quick:
         matches = self._matches(search) if search else None
         shown, lit = {}, {}
         for key in keys:
-            number, _, lane = key.partition(".")
-            node = self.outline.nodes[int(number)]
-            if lane:
-                lane_number = self.scene.placed.lanes_of(node.id)[int(lane)]
-                shown[key] = strips.lane_strip(self.scene, lane_number, edges, matches)
+            node, lane = self._row(key)
+            if lane is not None:
+                shown[key] = strips.lane_strip(self.scene, lane, edges, matches)
             elif node.level:
                 shown[key] = strips.level_strip(node.level, edges)
             else:
@@ -80,8 +80,7 @@ class Quick:
 
     def at(self, track: int, lane: int, time: int, reach: int) -> Json | None:
         """The event nearest to a click, if it is within reach."""
-        number = self.scene.placed.lanes_of(track)[lane]
-        event, distance = self.scene.nearest(number, self.time(time))
+        event, distance = self.scene.nearest(self._lane(track, lane), self.time(time))
         return self.scene.spot(event) if distance <= reach else None
 
     def beside(self, event: int, along: int, across: int) -> Json:
@@ -107,3 +106,16 @@ class Quick:
         if not 0 <= event < len(self.scene.events):
             raise AccelscopeError(f"This trace has no event {event}.")
         return event
+
+    def _row(self, key: str) -> tuple[Node, int | None]:
+        found = _ROW.fullmatch(key)
+        if not found or int(found[1]) >= len(self.outline.nodes):
+            raise AccelscopeError(f"This trace has no track {key!r}.")
+        node = self.outline.nodes[int(found[1])]
+        return node, self._lane(node.id, int(found[2])) if found[2] else None
+
+    def _lane(self, track: int, lane: int) -> int:
+        placed = self.scene.placed
+        if not (0 <= track < len(placed.tracks) and 0 <= lane < len(placed.lanes_of(track))):
+            raise AccelscopeError(f"This trace has no lane {lane} of track {track}.")
+        return placed.lanes_of(track)[lane]

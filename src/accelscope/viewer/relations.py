@@ -3,8 +3,8 @@
 import numpy as np
 
 from accelscope.analysis.arrays import Array
-from accelscope.analysis.attribution import IS_MODULE, IS_USER_FRAME, forward_of
-from accelscope.analysis.selectors import IS_FRAME
+from accelscope.analysis.attribution import FRAME, IS_MODULE, IS_USER_FRAME, forward_of, frame_sites
+from accelscope.analysis.selectors import IS_FRAME, IS_OPERATOR
 from accelscope.analysis.spans import Spans
 from accelscope.analysis.timeline import Timeline, timeline, timeline_with_ids
 from accelscope.backends.frameworks import frame_place
@@ -25,20 +25,22 @@ class Relations:
     @classmethod
     def for_events(cls, scene: Scene) -> "Relations":
         """A gradient's line is that of its forward operator, which takes the ids to find."""
-        has_frames = scene.placed.sites.select(IS_FRAME.any()).item()
-        return cls(scene, (timeline_with_ids if has_frames else timeline)(scene.trace))
+        line = timeline(scene.trace)
+        needs_ids = line.flags(FRAME.is_not_null()).any() and line.flags(IS_OPERATOR).any()
+        return cls(scene, timeline_with_ids(scene.trace) if needs_ids else line)
 
     def of(self, event: int) -> Json:
         line = self.line
         span, work = self._row(line.host, event), self._row(line.work, event)
         launches, launched, above = [], np.empty(0, np.int64), -1
         if work >= 0:
-            above = span = int(line.origin[work])
+            above = span = int(line.author[work])
             launches = [int(line.launch[work])] if line.launch[work] >= 0 else []
         elif span >= 0:
             above, launched = int(line.parent[span]), np.flatnonzero(line.launch == span)
+        chain = [each for each in self._chain(above) if each not in launches]
         return {
-            "chain": self.spots(line.host, self._chain(above)),
+            "chain": self.spots(line.host, chain),
             "source": self._source(span) if span >= 0 else None,
             "launches": self.spots(line.host, launches),
             "launched": self.spots(line.work, launched[:_MOST_LINKS].tolist()),
@@ -60,10 +62,10 @@ class Relations:
 
     def _source(self, span: int) -> str | None:
         line, spans = self.line, np.array([span], np.int32)
-        if not line.flags(IS_USER_FRAME).any():
-            return None
         forward = forward_of(line, spans)
-        name = line.names(line.enclosing(np.where(forward >= 0, forward, spans), IS_USER_FRAME))[0]
+        name = line.describe(
+            frame_sites(line, np.where(forward >= 0, forward, spans)), FRAME
+        ).item()
         return frame_place(name) if name else None
 
     def _alike(self, spans: Spans, track: int, start: int, name: str | None) -> list[int]:

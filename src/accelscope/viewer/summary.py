@@ -3,12 +3,16 @@
 from dataclasses import asdict
 
 import numpy as np
+import polars as pl
 
 from accelscope.analysis.critical_path import step_graph
 from accelscope.analysis.device_time import device_time
+from accelscope.analysis.job.clocks import clocks
+from accelscope.analysis.job.digest import job_of, ranks_of
 from accelscope.analysis.pace import pace
 from accelscope.findings.protocol import Finding
 from accelscope.findings.ranking import verdict
+from accelscope.trace.data import TraceData
 from accelscope.viewer.relations import Relations
 from accelscope.viewer.scene import Json, Scene
 
@@ -21,7 +25,15 @@ def summary(scene: Scene, relations: Relations) -> Json:
         ],
         "notChecked": list(judged.silent.items()),
         "split": _split(scene, relations),
+        "clocksDisagree": _clocks_disagree(scene.trace),
     }
+
+
+def _clocks_disagree(trace: TraceData) -> bool:
+    if len(ranks_of(trace)) < 2:
+        return False
+    is_apart = (pl.col("offset_ns").abs() > pl.col("uncertainty_ns")) | (pl.col("drift_ppm") != 0)
+    return not clocks(job_of(trace)).filter(is_apart).is_empty()
 
 
 def _evidence(scene: Scene, relations: Relations, finding: Finding) -> Json:
@@ -32,12 +44,17 @@ def _evidence(scene: Scene, relations: Relations, finding: Finding) -> Json:
         begin, finish = scene.placed.first_ns, scene.placed.last_ns
         begin, finish = (found[1].begin, found[1].finish) if found else (begin, finish)
         return {"span": [begin - scene.origin, finish - scene.origin], "spot": None}
-    work, leader = relations.line.work, pace(scene.trace)
-    rows = np.flatnonzero(work.end == finish).tolist()
-    pacing = work.rows(leader.device) if leader else slice(0, 0)
-    rows.sort(key=lambda row: not pacing.start <= row < pacing.stop)
-    spot = next(iter(relations.spots(work, rows[:1])), None)
+    spot = _ending_at(relations, finish)
     return {"span": [begin - scene.origin, finish - scene.origin], "spot": spot}
+
+
+def _ending_at(relations: Relations, time: int) -> Json | None:
+    """Work before a call. Of ranks that leave together, the one that came last."""
+    for spans in (relations.line.work, relations.line.host):
+        if len(rows := np.flatnonzero(spans.end == time)):
+            shortest = int(rows[spans.durations(rows).argmin()])
+            return next(iter(relations.spots(spans, [shortest])), None)
+    return None
 
 
 def _split(scene: Scene, relations: Relations) -> Json | None:

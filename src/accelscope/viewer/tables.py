@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from accelscope.analysis.attribution import FRAME
 from accelscope.analysis.selectors import (
     IS_CALL,
+    IS_INFERRED_STEP,
     IS_KERNEL,
     IS_MARKER,
     IS_OPERATOR,
@@ -23,6 +25,8 @@ from accelscope.viewer.scene import Json, label
 from accelscope.wording.names import short_shapes
 
 _IS_TASK = of_kind(Kind.TASK)
+_HAS_RANKS = pl.col("rank").drop_nulls().n_unique() > 1
+_MOMENTS = ["peak_at_ns"]
 _LONGEST = 1000
 _PLACES = ["host", "rank", "pid", "device"]
 
@@ -66,7 +70,10 @@ TABS = {
     "markers": Tab("Markers", IS_MARKER.any()),
     "idle": Tab("Idle time", IS_WORK.any()),
     "memory": Tab("Memory", of_kind(Kind.MEMORY).any()),
-    "ranks": Tab("Ranks", pl.col("rank").drop_nulls().n_unique() > 1),
+    "lines": Tab("Lines", FRAME.is_not_null().any() & IS_WORK.any()),
+    "phases": Tab("Phases", IS_INFERRED_STEP.any()),
+    "rank_waits": Tab("Ranks", _HAS_RANKS),
+    "bandwidths": Tab("Bandwidth", _HAS_RANKS),
 }
 
 
@@ -82,11 +89,13 @@ def whole_table(trace: TraceData, name: str) -> pl.DataFrame:
         found = spread(timeline(trace))
         keys = found.columns[:-1]
         table = table.join(found, on=keys, how="left", nulls_equal=True, maintain_order="left")
-    return table.select(
-        column
+    return table.drop(
+        column.name
         for column in table
-        if column.count() and not (column.name in _PLACES and column.n_unique() == 1)
-    ).drop("peak_at_ns", strict=False)
+        if not column.count()
+        or column.name in _MOMENTS
+        or (column.name in _PLACES and column.n_unique() == 1)
+    )
 
 
 def page(table: pl.DataFrame, sort: str, descending: bool, count: int) -> Json:

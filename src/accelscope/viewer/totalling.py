@@ -5,7 +5,9 @@ import polars as pl
 
 from accelscope.analysis.arrays import sum_by
 from accelscope.analysis.selectors import IS_HOST, IS_WORK
+from accelscope.analysis.windows import window_edges
 from accelscope.drawing.colours import CATEGORIES
+from accelscope.drawing.density import Intervals
 from accelscope.viewer.outline import Outline
 from accelscope.viewer.scene import TIERS, Json, Scene, label
 
@@ -46,16 +48,24 @@ def _by_name(sites: pl.DataFrame) -> Json:
 def _splits(scene: Scene, outline: Outline, begin: int, finish: int) -> list[Json]:
     """The first devices' time, split as in a report."""
     splits = []
-    for (_, _, device), group in outline.groups.items():
+    for (_, rank, device), group in outline.groups.items():
         if device is None or group.children[0].shape != "busy":
             continue
         parts, before = dict.fromkeys(TIERS, 0), 0
-        for tier, busy in scene.busy(group.tracks).items():
-            covered = int(busy.covered(np.array([begin, finish]))[0])
+        edges, tiers = np.array([begin, finish]), scene.busy(group.tracks)
+        for tier, busy in tiers.items():
+            covered = int(busy.covered(edges)[0])
             parts[tier], before = covered - before, covered
+        recorded = finish - begin
+        if len(windows := window_edges(scene.trace, rank)):
+            # Work that was launched in a window may run on after it.
+            starts = np.concatenate([windows[::2], *(busy.start for busy in tiers.values())])
+            ends = np.concatenate([windows[1::2], *(busy.end for busy in tiers.values())])
+            recorded = int(Intervals.union(starts, ends).covered(edges)[0])
+        parts |= {"idle": recorded - before, "unrecorded": finish - begin - recorded}
         section = scene.placed.tracks[group.tracks[0]].section
         title = f"{section} · {group.title}" if section else group.title
-        splits.append({"title": title, "parts": parts | {"idle": finish - begin - before}})
+        splits.append({"title": title, "parts": parts})
         if len(splits) == _DEVICES:
             break
     return splits

@@ -1,5 +1,6 @@
 // Asking the server.
 
+import { clocks } from "./clocks.js";
 import { byId, fill } from "./dom.js";
 
 /** @typedef {Record<string, string | number>} Parameters */
@@ -16,7 +17,7 @@ let lastInLine = Promise.resolve();
  */
 export async function ask(question, parameters = {}) {
   const address = new URL(`../api/${question}`, import.meta.url);
-  for (const [name, value] of Object.entries(parameters)) {
+  for (const [name, value] of Object.entries({ ...parameters, clocks })) {
     const text = typeof value === "number" ? BigInt(Math.round(value)).toString() : value;
     address.searchParams.set(name, text);
   }

@@ -12,6 +12,7 @@ export function showFindings({ findings, notChecked, split }) {
   const none = split ? "No rule found anything to change." : "The trace has no device work.";
   const title = `Not checked: ${notChecked.length} ${notChecked.length === 1 ? "rule" : "rules"}`;
   const unchecked = make("details", {}, make("summary", {}, title), definitions(notChecked));
+  byId("light").hidden = !split;
   fill(byId("split"), split && splitBar(split));
   fill(
     byId("findings"),
@@ -30,7 +31,8 @@ function item(finding) {
     "li",
     { onclick },
     heading,
-    make("p", {}, `${evidence}.`, where && " At ", where && make("code", {}, where)),
+    make("p", {}, evidence),
+    where && make("p", {}, "At ", make("code", {}, where)),
     make("p", { className: "muted" }, advice),
   );
 }
@@ -40,6 +42,6 @@ function showEvidence({ span, spot }) {
   select(spot);
   if (spot) reveal(spot);
   update({ span });
-  fit(span, spot ? 2 : 0.05);
+  fit(span, spot ? 1.5 : 0.05);
   byId("timeline").scrollIntoView({ block: "nearest" });
 }

@@ -47,7 +47,7 @@ export function exactly(ns, precision = 1, magnitude = ns) {
  * @param {string} name
  */
 export function heading(name) {
-  return name.replace("bytes_per_s", "rate").replace(/_(ns|bytes)$/, "").replaceAll("_", " ");
+  return name.replace("bytes_per_s", "bandwidth").replace(/_(ns|bytes)$/, "").replaceAll("_", " ");
 }
 
 /**

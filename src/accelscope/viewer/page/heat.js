@@ -75,20 +75,29 @@ function showStep(cell) {
   byId("tracks").focus({ preventScroll: true });
 }
 
+/**
+ * One long first step must not wash out the rest, nor must noise look like a difference.
+ * @param {Float64Array} ordered
+ */
+function extent(ordered) {
+  const usual = ordered[Math.floor(0.9 * (ordered.length - 1))];
+  const high = Math.min(ordered[ordered.length - 1], 3 * usual || Infinity);
+  return [Math.min(ordered[0], 0.8 * high), high];
+}
+
 function paint() {
   const { rows, columns, cells } = heat;
   if (byId("heat").hidden) return;
   const width = /** @type {HTMLElement} */ (canvas.parentElement).clientWidth;
   cellWidth = Math.min((width - LEFT) / columns.length, 110);
-  cellHeight = clamp(Math.floor(420 / rows.length), 2, 24);
+  cellHeight = clamp(Math.floor(420 / rows.length), 1, 24);
   const context = freshContext(canvas, width, TOP + rows.length * cellHeight);
-  const low = cells.reduce((least, cell) => Math.min(least, cell[3]), Infinity);
-  const high = cells.reduce((most, cell) => Math.max(most, cell[3]), -Infinity);
+  const [low, high] = extent(Float64Array.from(cells, (cell) => cell[3]).sort());
   const shades = Array.from({ length: 65 }, (_, index) => blend("low", "high", index / 64));
   const gap = Math.min(cellWidth, cellHeight) > 6 ? 1 : 0;
   context.font = font();
   for (const [row, column, , value] of cells) {
-    const shade = Math.round((64 * (value - low)) / (high - low || 1));
+    const shade = clamp(Math.round((64 * (value - low)) / (high - low || 1)), 0, 64);
     const [x, right] = [column, column + 1].map((each) => Math.round(LEFT + each * cellWidth));
     const y = TOP + row * cellHeight;
     context.fillStyle = shades[shade];
@@ -103,5 +112,6 @@ function paint() {
   for (let column = 0; column < columns.length; column += Math.ceil(76 / cellWidth)) {
     context.fillText(`step ${columns[column]}`, LEFT + column * cellWidth, TOP / 2);
   }
-  fill(byId("heat-scale"), duration(low), make("i", { className: "scale" }), duration(high));
+  const most = `${duration(high)}${cells.some((cell) => cell[3] > high) ? " or more" : ""}`;
+  fill(byId("heat-scale"), duration(low), make("i", { className: "scale" }), most);
 }

@@ -57,14 +57,13 @@ async function showRelations(spot, parent) {
   for (const work of launched) arrows.push([spot, work]);
   update({ arrows });
   const more = launchedCount - launched.length;
-  const calls = chain.filter(({ id }) => id !== launches[0]?.id);
   fill(
     parent,
     titled("Source", make("code", {}, source)),
     titled("Launched by", links(launches)),
     titled("Launches", links(launched)),
     more > 0 && muted(`and ${count(more)} more`),
-    titled("Under", links(calls)),
+    titled("Under", links(chain)),
   ).ariaBusy = "false";
 }
 

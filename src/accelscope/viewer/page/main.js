@@ -2,6 +2,7 @@
 
 import { followAddress } from "./address.js";
 import { ask, askInTurn, showProblems } from "./api.js";
+import { offerOneClock } from "./clocks.js";
 import { byId, fill, make, swatch } from "./dom.js";
 import { showFindings } from "./findings.js";
 import { startFlame } from "./flame.js";
@@ -55,6 +56,7 @@ async function start() {
   /** @type {Summary} */
   const summary = await askInTurn("summary");
   showFindings(summary);
+  if (offerOneClock(summary.clocksDisagree)) return;
   if (about.lacksMemory) update({ nodes: await askInTurn("nodes") });
   startTables(summary.tabs);
   startFlame();

@@ -4,7 +4,11 @@ import { make, muted, styled, swatch } from "./dom.js";
 import { duration, percent } from "./format.js";
 
 /** @type {Record<string, string>} */
-const PART_NAMES = { communication: "exposed communication", copy: "exposed copies" };
+const PART_NAMES = {
+  communication: "exposed communication",
+  copy: "exposed copies",
+  unrecorded: "not recorded",
+};
 
 /**
  * A device's time as a bar, with each part in words as well as in colour.

@@ -11,7 +11,7 @@ import { xOf } from "./view.js";
 const UNFINISHED = 16;
 const UNMATCHED = 32;
 // Even the emptiest pixel that holds an event is this opaque, so that it can be seen.
-const FAINTEST = 0.45;
+const FAINTEST = 0.35;
 const NARROWEST_LABEL = 26;
 
 const pixels = document.createElement("canvas");
@@ -98,7 +98,7 @@ function fitted(context, text, room) {
 function paintDensity(context, { top, height }, frame, shades, styles) {
   const image = new ImageData(frame.width, 1);
   const colours = state.about.categories.map(channels);
-  const darkest = isDark() ? 1 : 0.72;
+  const darkest = isDark() ? 1 : 0.78;
   shades.forEach((shade, x) => {
     if (!shade) return;
     const share = shade / 255;

@@ -22,9 +22,11 @@ export function startTimeline() {
     update({ size: [Math.max(width, 1), scroller.clientHeight] });
   };
   watch(["nodes", "toggled"], () => {
-    byId("labels").style.height = `${totalHeight()}px`;
+    scroller.style.setProperty("--content", `${totalHeight()}px`);
     measure();
   });
+  // Folding may leave less to scroll through.
+  watch(["toggled"], () => state.frame && scrollTo(state.top));
   new ResizeObserver(measure).observe(scroller);
   watch(["top", "nodes"], () => (scroller.scrollTop = state.top));
   scroller.addEventListener("scroll", () => scrollTo(scroller.scrollTop));

@@ -11,7 +11,7 @@ const panel = byId("totals");
 export function startTotals() {
   watch(["span"], () => {
     panel.hidden ||= !state.span;
-    panel.ariaBusy = "true";
+    panel.ariaBusy = String(state.span !== null);
   });
   watch(["span"], coalesced(show));
 }
@@ -30,7 +30,7 @@ async function show() {
     titled("Device work", listed(device)),
     titled("On the host", listed(host)),
   ).hidden = !state.span;
-  panel.ariaBusy = String(state.span !== span);
+  panel.ariaBusy = String(state.span !== null && state.span !== span);
 }
 
 /** @param {Named} named */

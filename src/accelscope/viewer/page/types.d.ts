@@ -112,6 +112,7 @@ interface Summary {
   findings: Finding[];
   notChecked: [string, string][];
   split: Split | null;
+  clocksDisagree: boolean;
   tabs: [string, string][];
 }
 
