@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class Trace(TraceData):
     @classmethod
     def of(cls, data: TraceData) -> Self:
-        return cls(data.source, data.metadata, data.keep_alive)
+        return cls(data.source, data.metadata, data.keep_alive, data.keeps_order)
 
     @classmethod
     def from_events(cls, events: pl.DataFrame, metadata: Metadata | None = None) -> Self:

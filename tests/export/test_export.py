@@ -34,8 +34,8 @@ def tangle(seed):
             rows.append(row | lasting | work | {"start_ns": start + (later + 30) * 1001})
     odd = {"name": ODD_NAME, "start_ns": EPOCH + 5, "pid": 7, "tid": 2, "rank": 0}
     rows += [
-        odd | {"kind": "marker", "duration_ns": None, "args": "not } JSON", "domain": ODD_NAME},
-        odd | {"kind": "counter", "duration_ns": 0, "value": 0.1},
+        odd | {"kind": "marker", "duration_ns": None, "args": ODD_NAME, "domain": ODD_NAME},
+        odd | {"kind": "counter", "duration_ns": 0, "value": 0.1, "in_place": True, "step": -3},
         odd | {"kind": "counter", "duration_ns": 0, "value": float("inf")},
         odd | {"kind": "memory", "duration_ns": 0, "address": 2**64 - 1, "name": None},
         odd | {"kind": "layer", "start_ns": None, "duration_ns": 9},
@@ -135,7 +135,8 @@ def test_a_trace_with_no_events_exports(tmp_path, name):
 def test_perfetto_itself_drops_nothing(tmp_path, name):
     trace = tangle(5)
     trace.save(tmp_path / name)
-    sql = "select category, name, ts - (select min(ts) from slice), dur from slice where name like 'e%'"
+    sql = "select category, name, ts - (select min(ts) from slice), dur from slice"
+    sql += " where name like 'e%'"
     found = Counter(
         (kind, it, int(ts) + EPOCH, int(ns)) for kind, it, ts, ns in shell(tmp_path / name, sql)
     )

@@ -36,7 +36,8 @@ def open_surveyed(
         raise survey.no_trace(paths)
     trace = merge(pieces)
     survey.note_unread(trace.metadata)
-    return TraceData(trace.source, trace.metadata, (trace.keep_alive, survey.found))
+    owners = (trace.keep_alive, survey.found)
+    return TraceData(trace.source, trace.metadata, owners, trace.keeps_order)
 
 
 def read_pieces(survey: Survey, wanted: Wanted) -> list[Piece]:

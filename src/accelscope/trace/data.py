@@ -12,12 +12,20 @@ from accelscope.trace.schema import COLUMNS, as_text, conform
 class TraceData:
     """Events stay where they are, in memory or on disk, until a query asks for some columns."""
 
-    def __init__(self, source: pl.LazyFrame, metadata: Metadata, keep_alive: object = None) -> None:
+    def __init__(
+        self,
+        source: pl.LazyFrame,
+        metadata: Metadata,
+        keep_alive: object = None,
+        keeps_order: bool = False,
+    ) -> None:
         # Only the columns that the source could fill. `scan` has them all.
         self.source = source
         self.metadata = metadata
         # The owner of any temporary files that `source` reads.
         self.keep_alive = keep_alive
+        # Whether each query of `source` is sure to give its rows in the same order.
+        self.keeps_order = keeps_order
 
     def scan(self) -> pl.LazyFrame:
         """Every event and column, lazily, with repeated text as categories."""

@@ -46,7 +46,7 @@ def read(path: Path) -> TraceData:
         raise TraceError(f"{path} is a Parquet file, but accelscope did not write it.")
     content = path.resolve() if has_text_name(path) else path.read_bytes()
     source = pl.scan_parquet(content, glob=False, hive_partitioning=False)
-    return TraceData(source, metadata_of(path, footer[FOOTER_KEY]))
+    return TraceData(source, metadata_of(path, footer[FOOTER_KEY]), keeps_order=True)
 
 
 def has_text_name(path: Path) -> bool:

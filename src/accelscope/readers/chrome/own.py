@@ -64,7 +64,7 @@ def _trace(source: Source, scan: "Scan") -> TraceData:
 
 def _events(rows: pl.DataFrame, columns: Sequence[str], base_ns: int) -> pl.DataFrame:
     carried = {
-        KEYS.get(name, name): COLUMNS[name] if COLUMNS[name].is_integer() else pl.String()
+        KEYS.get(name, name): COLUMNS[name] if _is_literal(COLUMNS[name]) else pl.String()
         for name in columns
     }
     arguments = rows.get_column(
@@ -83,3 +83,8 @@ def _events(rows: pl.DataFrame, columns: Sequence[str], base_ns: int) -> pl.Data
         pl.when(is_timed).then(shown[name]).otherwise(name).alias(name)
         for name in shown.keys() & columns
     )
+
+
+def _is_literal(dtype: pl.DataType) -> bool:
+    """A float is not, since JSON has no number for infinity."""
+    return dtype.is_integer() or dtype == pl.Boolean

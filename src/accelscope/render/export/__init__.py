@@ -18,7 +18,7 @@ def is_export(path: Path) -> bool:
 
 def export(trace: "TraceData", path: Path, *, force: bool) -> None:
     """In the format that the name's ending asks for."""
-    from isal import igzip_threaded
+    from isal.igzip import IGzipFile
 
     from accelscope.render.export import chrome, perfetto
     from accelscope.render.export.layout import Layout
@@ -27,6 +27,10 @@ def export(trace: "TraceData", path: Path, *, force: bool) -> None:
     write = perfetto.write if name.endswith(PERFETTO) else chrome.write
     with atomic_output(path, force=force) as draft:
         layout = Layout(trace)
-        opened = igzip_threaded.open(draft, "wb", 1) if name.endswith(".gz") else draft.open("wb")
-        with opened as file:
-            write(layout, file)
+        with draft.open("wb") as file:
+            if name.endswith(".gz"):
+                # With no name, so that the draft's is not stored in it.
+                with IGzipFile("", "wb", 1, file) as compressed:
+                    write(layout, compressed)
+            else:
+                write(layout, file)

@@ -1,1 +1,2 @@
 add_compiled_module(render/export/packets)
+add_compiled_module(render/export/joining)

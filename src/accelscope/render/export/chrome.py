@@ -8,16 +8,17 @@ import numpy as np
 import polars as pl
 
 from accelscope.analysis.arrays import Array, at
+from accelscope.readers.ahead import map_ahead
 from accelscope.readers.chrome import own
+from accelscope.readers.columns import first_of
+from accelscope.render.export.joining import MICROSECONDS, TEXT
 from accelscope.render.export.layout import Layout
-from accelscope.render.export.members import member, members
-from accelscope.render.export.pipeline import in_parallel
+from accelscope.render.export.text import Forms, Piece, joined
 from accelscope.trace.file import footer_of
 from accelscope.trace.kinds import Kind
-from accelscope.trace.schema import COLUMNS, conform
 
 _FLOWS_AT_ONCE = 1 << 16
-_TIMES = ["start_ns", "duration_ns"]
+_UNTIMED, _READING, _OPEN, _WHOLE = range(4)
 _START, _DURATION = pl.col("start_ns"), pl.col("duration_ns")
 
 
@@ -33,11 +34,11 @@ def write(layout: Layout, file: IO[bytes]) -> None:
     places = pl.Series(
         [f',"pid":{stack.group},"tid":{tid}' for tid, stack in _threads(layout)], dtype=pl.String
     )
-    for text in in_parallel(lambda batch: _events(layout, places, *batch), layout.batches()):
-        file.write(text)
+    for text in map_ahead(lambda batch: _events(layout, places, *batch), layout.batches()):
+        file.write(text.data)
     starts = range(0, len(layout.launched), _FLOWS_AT_ONCE)
-    for text in in_parallel(lambda first: _flows(layout, places, first), starts):
-        file.write(text)
+    for text in map_ahead(lambda first: _flows(layout, places, first), starts):
+        file.write(text.data)
     file.write(b"]}\n")
 
 
@@ -58,60 +59,53 @@ def _names(layout: Layout) -> Iterator[dict[str, Any]]:
         yield from named("thread", title, tid, pid=stack.group, tid=tid)
 
 
-def _events(layout: Layout, places: pl.Series, events: pl.DataFrame, event: Array) -> bytes:
-    present = {name: COLUMNS[name] for name in [*events.columns, "name", *_TIMES, "value"]}
-    events = conform(events.lazy(), present).collect(engine="in-memory")
-    is_timed = pl.lit(pl.Series(event >= 0))
+def _events(layout: Layout, places: pl.Series, events: pl.DataFrame, event: Array) -> Array:
     is_reading = (pl.col("kind") == Kind.COUNTER.value) & pl.col("value").is_finite()
-    is_reading = (is_reading & (_DURATION == 0)).fill_null(False)
-    events = events.with_columns(
-        place=places.gather(np.maximum(at(layout.stack_of, event), 0)) if len(places) else None,
-        form=pl.when(~is_timed).then(0).when(is_reading).then(1).otherwise(2),
+    stack = pl.Series(at(layout.stack_of, event))
+    shape = first_of(
+        (pl.lit(stack < 0), _UNTIMED),
+        (is_reading & (_DURATION == 0), _READING),
+        (_DURATION.is_null(), _OPEN),
+    ).fill_null(_WHOLE)
+    events = events.with_columns(stack=stack.set(stack < 0, None), shape=shape)
+
+    def where(*shapes: int) -> Any:
+        return pl.when(pl.col("shape").is_in(shapes)).then
+
+    ts, dur = events.select(
+        where(_READING, _OPEN, _WHOLE)(_START - layout.placement.first_ns), where(_WHOLE)(_DURATION)
     )
-    lines = []
-    for (form,), part in events.partition_by("form", as_dict=True, include_key=False).items():
-        ts = _microseconds("ts", _START - layout.placement.first_ns)
-        name = pl.lit(member(part["name"], "name")).fill_null('"name":""')
-        about = [name, pl.lit(","), pl.lit(member(part["kind"], "cat")), pl.col("place"), *ts]
-        if form == 0:
-            pieces = [f'"ph":"M","name":"{own.UNTIMED}","args":{{', members(part, ["place"]), "}"]
-        elif form == 1:
-            # Each argument of a counter would be drawn as a series.
-            rest = members(part, ["place", "kind", "name", "value", *_TIMES])
-            value = pl.lit(member(part["value"], "value"))
-            pieces = ['"ph":"C",', *about, pl.when(rest != "").then(pl.lit(",")), rest]
-            pieces += [',"args":{', value, "}"]
-        else:
-            phase = pl.when(_DURATION.is_null()).then(pl.lit('"ph":"B",'))
-            pieces = [phase.otherwise(pl.lit('"ph":"X",')), *about]
-            pieces += [pl.concat_str(_microseconds("dur", _DURATION)), ',"args":{']
-            pieces += [members(part, ["place", "kind", "name", *_TIMES]), "}"]
-        lines.append(_lines(part, pieces))
-    return b"".join(lines)
+    # Viewers pass over a metadata event, so one can carry what has no place on a timeline.
+    forms = Forms(events.with_columns(where(_UNTIMED)(pl.col("start_ns", "duration_ns"))))
+    phase = pl.lit(pl.Series(list("MCBX"))).gather("shape")
+    untimed = where(_UNTIMED)(pl.lit(f',"name":"{own.UNTIMED}"'))
+    name = untimed.otherwise(forms.member("name", "name").fill_null(',"name":""'))
+    place = pl.lit(places).gather("stack")
+    # Each argument of a counter would be drawn as a series, so its columns go beside them.
+    opening = where(_UNTIMED, _OPEN, _WHOLE)
+    shared, varying = forms.members(["stack", "shape", "kind", "name", "value"])
+    shared += [where(_UNTIMED)(forms.member("name")), opening(forms.member("value"))]
+    reading = where(_READING)(',"args":{' + forms.member("value").str.slice(1))
+    return joined(
+        [
+            forms.piece(',{"ph":"', phase, '"', name, forms.member("kind", "cat"), place),
+            Piece(',"ts":', ts, MICROSECONDS),
+            Piece(',"dur":', dur, MICROSECONDS),
+            forms.piece(opening(',"args":{' + forms.first_member()), *shared),
+            *varying,
+            forms.piece(reading, "}}\n"),
+        ]
+    )[0]
 
 
-def _flows(layout: Layout, places: pl.Series, first: int) -> bytes:
-    pairs, lines = slice(first, first + _FLOWS_AT_ONCE), []
+def _flows(layout: Layout, places: pl.Series, first: int) -> Array:
+    pairs, pieces = slice(first, first + _FLOWS_AT_ONCE), []
     for phase, ends in [('"s"', layout.launches[pairs]), ('"f","bp":"e"', layout.launched[pairs])]:
-        flows = pl.DataFrame(
-            {
-                "id": np.arange(len(ends)) + first + 1,
-                "place": places.gather(layout.stack_of[ends]),
-                "start_ns": layout.placement.events.start[ends] - layout.placement.first_ns,
-            }
-        )
-        pieces = [f'"ph":{phase},"name":"launch","cat":"launch","id":', pl.col("id")]
-        lines.append(_lines(flows, [*pieces, pl.col("place"), *_microseconds("ts", _START)]))
-    return b"".join(lines)
-
-
-def _microseconds(key: str, ns: pl.Expr) -> list[pl.Expr]:
-    fractions = pl.Series([f".{digits:03}" for digits in range(1000)])
-    return [pl.lit(f',"{key}":'), (ns // 1000).cast(pl.String), pl.lit(fractions).gather(ns % 1000)]
-
-
-def _lines(events: pl.DataFrame, pieces: list[Any]) -> bytes:
-    texts = (pl.lit(each) if isinstance(each, str) else each for each in [",{", *pieces, "}\n"])
-    joined = pl.concat_str(texts, ignore_nulls=True).str.join().cast(pl.Binary)
-    text: bytes = events.select(joined).item()
-    return text
+        times = layout.placement.events.start[ends] - layout.placement.first_ns
+        opening = f',{{"ph":{phase},"name":"launch","cat":"launch","id":'
+        pieces += [
+            Piece(opening, pl.Series(np.arange(len(ends)) + first + 1)),
+            Piece(',"ts":', pl.Series(times), MICROSECONDS),
+            Piece("", pl.Series(layout.stack_of[ends]), TEXT, places + "}\n"),
+        ]
+    return joined(pieces)[0]

@@ -8,11 +8,15 @@ import numpy as np
 import polars as pl
 
 from accelscope.analysis.arrays import Array
+from accelscope.analysis.gathering import fingerprints
+from accelscope.analysis.loops import nesting
 from accelscope.analysis.selectors import IS_CALL, IS_WORK
 from accelscope.drawing.placing import place
 from accelscope.drawing.tracks import Track
+from accelscope.render.export.text import as_integers
 from accelscope.trace.data import TraceData
 from accelscope.trace.parts import Parts
+from accelscope.trace.schema import COLUMNS, CORE, conform
 
 _BATCH_ROWS = 1 << 16
 _LINK = ["host", "rank", "pid", "backend", "correlation"]
@@ -34,11 +38,8 @@ class Layout:
 
     def __init__(self, trace: TraceData) -> None:
         self.metadata = trace.metadata
-        # It is read several times, and a query need not give its rows in the same order twice.
-        self._parts = Parts()
-        for batch in trace.source.collect_batches(chunk_size=_BATCH_ROWS):
-            self._parts.add(batch)
-        self._fixed = TraceData(self._parts.scan(), trace.metadata)
+        self.columns = [name for name in COLUMNS if name in trace.source.collect_schema()]
+        self._fixed = trace if trace.keeps_order else self._copy_of(trace)
         self.placement = placement = place(self._fixed, with_rows=True)
         assert placement.rows is not None
         self.rows: Array = placement.rows
@@ -48,10 +49,6 @@ class Layout:
         in_lane = np.diff(placement.events.bounds)
         self.stack_of = np.repeat(placement.lanes["stack"].to_numpy().astype(np.int32), in_lane)
         self.launches, self.launched = self._flows()
-
-    @property
-    def columns(self) -> list[str]:
-        return self._fixed.source.collect_schema().names()
 
     @cached_property
     def groups(self) -> dict[tuple[object, ...], str]:
@@ -72,20 +69,38 @@ class Layout:
         ]
 
     def batches(self) -> Iterator[tuple[pl.DataFrame, Array]]:
-        """The events, and their places. This can be done once."""
+        """The events, and their places."""
         done = 0
-        for batch in self._parts.drain():
+        for batch in self._typed(self._fixed).collect_batches(chunk_size=_BATCH_ROWS):
             yield batch, self.event_of[done : (done := done + len(batch))]
+
+    def _typed(self, trace: TraceData) -> pl.LazyFrame:
+        return conform(
+            trace.source, CORE | {name: COLUMNS[name] for name in [*self.columns, "value"]}
+        )
+
+    def _copy_of(self, trace: TraceData) -> TraceData:
+        parts = Parts()
+        for batch in self._typed(trace).collect_batches():
+            parts.add(batch)
+        return TraceData(parts.scan(), trace.metadata, parts)
 
     def _flows(self) -> tuple[Array, Array]:
         """Pairs of a call and its work, as places, in order of the calls."""
-        events = self._fixed.scan().with_row_index("row").drop_nulls("correlation")
-        calls = events.filter(IS_CALL).group_by(_LINK).agg(call=pl.col("row").min())
-        pairs = events.filter(IS_WORK).join(calls, on=_LINK, nulls_equal=True).select("call", "row")
-        calls_of, work = (self.event_of[column.to_numpy()] for column in pairs.collect())
-        timed = np.flatnonzero((calls_of >= 0) & (work >= 0))
-        order = timed[np.argsort(calls_of[timed], kind="stable")]
-        return calls_of[order], work[order]
+        keys = np.empty(len(self.event_of), np.uint64)
+        done = 0
+        for batch in self._fixed.scan().select(_LINK).collect_batches():
+            own = keys[done : (done := done + len(batch))]
+            own[:] = fingerprints(as_integers(batch))
+            own[batch["correlation"].is_null().to_numpy()] = nesting.NO_KEY
+        keys, site = keys[self.rows], self.placement.events.site
+        sites = self.placement.sites.select(call=IS_CALL, work=IS_WORK).fill_null(False)
+        calls, work = (np.flatnonzero(each.to_numpy()[site]) for each in sites)
+        scopes = np.zeros(len(sites), np.int32)
+        found = nesting.link(keys[calls], site[calls], scopes, keys[work], site[work])
+        launches, work = calls[found[found >= 0]], work[found >= 0]
+        order = np.argsort(launches, kind="stable")
+        return launches[order], work[order]
 
 
 def _group_of(track: Track) -> tuple[object, ...]:

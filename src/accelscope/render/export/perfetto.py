@@ -8,12 +8,11 @@ import polars as pl
 
 from accelscope.analysis.arrays import Array
 from accelscope.drawing.tracks import Part
+from accelscope.readers.ahead import map_ahead
 from accelscope.render.export import packets
 from accelscope.render.export.layout import Layout
-from accelscope.render.export.members import members
-from accelscope.render.export.pipeline import in_parallel
+from accelscope.render.export.text import Forms, joined
 from accelscope.trace.kinds import Kind
-from accelscope.trace.schema import COLUMNS, conform
 
 # The numbers of fields: of Trace, TracePacket, TrackDescriptor and InternedData.
 _PACKET = 1
@@ -23,8 +22,8 @@ _CATEGORIES, _EVENT_NAMES, _ANNOTATION_NAMES = 1, 2, 3
 _STATE_CLEARED, _EXPLICIT = 1, 3
 
 _ENDS_AT_ONCE = 1 << 18
-# The event's track says these.
-_SHOWN = ["kind", "name", "start_ns", "duration_ns", "host", "rank", "device", "stream"]
+# A slice, or its track, says these.
+_SHOWN = ["name", "start_ns", "duration_ns", "host", "rank", "pid", "tid", "device", "stream"]
 
 
 def write(layout: Layout, file: IO[bytes]) -> None:
@@ -37,12 +36,13 @@ def write(layout: Layout, file: IO[bytes]) -> None:
     for first in range(0, len(layout.rows), _ENDS_AT_ONCE):
         file.write(encoder.ends(np.arange(first, min(first + _ENDS_AT_ONCE, len(layout.rows)))))
     held = []
-    for encoded, tied in in_parallel(lambda batch: encoder.begins(*batch), layout.batches()):
+    for encoded, tied in map_ahead(lambda batch: encoder.begins(*batch), layout.batches()):
         file.write(encoded)
         held.append(tied)
     if held:
         # Places are in order of depth within a stack.
-        file.write(encoder.encode(pl.concat(held).sort("event")))
+        for tied in pl.concat(held).sort("event").iter_slices():
+            file.write(encoder.encode(tied))
 
 
 class _Encoder:
@@ -70,20 +70,19 @@ class _Encoder:
 
     def begins(self, events: pl.DataFrame, event: Array) -> tuple[memoryview, pl.DataFrame]:
         """Their packets; and those that must wait for the end, ready for `encode`."""
-        present = {name: COLUMNS[name] for name in [*events.columns, "value"]}
-        events = conform(events.lazy(), present).collect(engine="in-memory")
-        arguments = pl.concat_str(pl.lit("{"), members(events, _SHOWN), pl.lit("}"))
-        ready = events.select("value", arguments=arguments, event=pl.Series(event))
         # A counter's track takes nothing but numbers.
-        has_place = (pl.col("event") >= 0) & (
-            pl.col("value").is_not_null() | (events["kind"] != Kind.COUNTER.value)
-        )
-        ready = ready.filter(has_place)
-        is_tied = pl.Series(self._is_tied[ready["event"].to_numpy()])
-        return self.encode(ready.filter(~is_tied)), ready.filter(is_tied)
+        is_blank = pl.col("value").is_null() & pl.col("kind").eq_missing(Kind.COUNTER.value)
+        events = events.with_columns(event=event).filter(pl.col("event") >= 0, ~is_blank)
+        is_tied = pl.Series(self._is_tied[events["event"].to_numpy()])
+        return self.encode(events.filter(~is_tied)), events.filter(is_tied)
 
-    def encode(self, ready: pl.DataFrame) -> memoryview:
-        event = ready["event"].to_numpy()
+    def encode(self, events: pl.DataFrame) -> memoryview:
+        if events.is_empty():
+            return memoryview(b"")
+        event, forms = events["event"].to_numpy(), Forms(events.drop("event", *_SHOWN))
+        shared, varying = forms.members(["kind"])
+        opening = forms.piece("{", forms.first_member(), *shared)
+        arguments, ends = joined([opening, *varying, forms.piece("}")])
         site = self._events.site[event]
         lasts = (self._events.durations(event) > 0) | self._is_open[site]
         form = np.where(lasts, packets.SLICE_BEGIN, packets.INSTANT)
@@ -96,10 +95,9 @@ class _Encoder:
             self._flows[event] + 1,
             self._flows[event + 1] + 1,
             self._flow_into[event],
-            ready["value"].fill_null(0).to_numpy().view(np.int64),
-            ready["arguments"].str.len_bytes().to_numpy(),
+            events["value"].fill_null(0).to_numpy().view(np.int64),
+            np.diff(ends, prepend=0),
         ]
-        arguments = ready["arguments"].str.join().cast(pl.Binary).item()
         return packets.begins(np.array(fields, np.int64), arguments)
 
     def _tracks(self, event: Array) -> Array:
@@ -117,7 +115,8 @@ def _starts_with_its_parent(layout: Layout) -> Array:
 
 def _preamble(layout: Layout, names: pl.Series) -> Iterator[bytes]:
     yield _packet(_field(_SEQUENCE_FLAGS, _STATE_CLEARED))
-    for table, texts in [(_CATEGORIES, Kind), (_EVENT_NAMES, names), (_ANNOTATION_NAMES, ["args"])]:
+    interned = {_CATEGORIES: list(Kind), _EVENT_NAMES: names.to_list(), _ANNOTATION_NAMES: ["args"]}
+    for table, texts in interned.items():
         for number, text in enumerate(texts, 1):
             yield _packet(_field(_INTERNED, _field(table, _field(1, number) + _field(2, text))))
     for uuid, title in enumerate(layout.groups.values(), 1):
