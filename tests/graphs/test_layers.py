@@ -132,3 +132,12 @@ def test_a_real_transformer():
     assert (
         sum(row["count"] for row in shown["types"] if row["layer_type"] == "FullyConnected") == 36
     )
+
+
+def test_benchmark_app_reports_can_be_compared(tmp_path):
+    header = "layerName;execStatus;layerType;execType;realTime (ms);cpuTime (ms)\n"
+    for name, time in [("before.csv", 1), ("after.csv", 2)]:
+        rows = f"conv;EXECUTED;Convolution;jit;{time};{time}\npool;EXECUTED;Pooling;jit;1;1\n"
+        (tmp_path / name).write_text(header + rows)
+    failed = run("diff", "before.csv", "after.csv", "--fail-above", "5%", expect=1, cwd=tmp_path)
+    assert "50.0% slower" in failed.stderr

@@ -14,6 +14,7 @@ from accelscope.trace.errors import GraphError
 
 # These hold or hand on values, and do no work.
 NO_LAYERS = ["Parameter", "Constant", "Const", "Result", "Input", "Output"]
+_READERS = {".onnx": "onnx", ".xml": "ir"}
 _SETTINGS = {"PERF_COUNT": "YES", "PERFORMANCE_HINT": "LATENCY"}
 
 
@@ -30,6 +31,11 @@ class OpenVinoModel:
                 f"OpenVINO has no device {device!r}. Choose from {devices}."
             ) from error
         with vendor.failing_as(f"OpenVINO cannot read {path}"):
+            # Left to search, OpenVINO has its other readers print their own complaints.
+            reader = _READERS.get(path.suffix.lower())
+            frontends = openvino.frontend.FrontEndManager()
+            if reader and not frontends.load_by_framework(reader).supported(str(path)):
+                raise GraphError(f"OpenVINO cannot read {path}: it is cut off, or is no model.")
             self._model = self._core.read_model(path)
             self.inputs = [_input(port) for port in self._model.inputs]
 

@@ -100,7 +100,7 @@ class BackendConformance:
     def test_subscribers_see_both_sides_of_each_launch(self) -> None:
         scenario = """
             seen = []
-            with accelscope.subscribe(seen.append, domains=["launch"]):
+            with accelscope.subscribe(seen.append, domains=["launch"], backends=[BACKEND]):
                 run(3)
             run(1)
             print(json.dumps([[call.site, call.correlation, call.kernel_name] for call in seen]))
@@ -141,7 +141,7 @@ class BackendConformance:
         return self._run([sys.executable, "-c", program], 0)
 
     def _program(self, scenario: str) -> str:
-        parts = (f"WORK = {self.work_kind!r}", self.workload, scenario)
+        parts = (f"WORK, BACKEND = {self.work_kind!r}, {self.backend!r}", self.workload, scenario)
         return "\n".join(map(textwrap.dedent, parts))
 
     def _run(self, command: list[str], status: int) -> str:

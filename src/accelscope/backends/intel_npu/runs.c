@@ -118,8 +118,8 @@ void end_submission(int result) {
         it->queue = submission.arguments[0];
         it->fence = submission.arguments[1];
         if (by && !is_described) describe_device(), is_described = true;
-        if (by && (it->run = spool_open(&runs)))
-            *it->run = (run_record){by->start, 0, by->correlation, by->user_id, ++serial, by->flags};
+        if (!by || !(it->run = spool_open(&runs))) continue;
+        *it->run = (run_record){by->start, 0, by->correlation, by->user_id, ++serial, by->flags};
     }
     probe_end(&submission.call);
 }
