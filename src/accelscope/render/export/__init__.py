@@ -30,7 +30,7 @@ def export(trace: "TraceData", path: Path, *, force: bool) -> None:
         with draft.open("wb") as file:
             if name.endswith(".gz"):
                 # With no name, so that the draft's is not stored in it.
-                with IGzipFile("", "wb", 1, file) as compressed:
-                    write(layout, compressed)
+                with IGzipFile("", "wb", 1, file) as compressed:  # type: ignore[no-untyped-call]
+                    write(layout, compressed)  # type: ignore[arg-type]
             else:
                 write(layout, file)

@@ -63,9 +63,9 @@ def _events(layout: Layout, places: pl.Series, events: pl.DataFrame, event: Arra
     is_reading = (pl.col("kind") == Kind.COUNTER.value) & pl.col("value").is_finite()
     stack = pl.Series(at(layout.stack_of, event))
     shape = first_of(
-        (pl.lit(stack < 0), _UNTIMED),
-        (is_reading & (_DURATION == 0), _READING),
-        (_DURATION.is_null(), _OPEN),
+        (pl.lit(stack < 0), pl.lit(_UNTIMED)),
+        (is_reading & (_DURATION == 0), pl.lit(_READING)),
+        (_DURATION.is_null(), pl.lit(_OPEN)),
     ).fill_null(_WHOLE)
     events = events.with_columns(stack=stack.set(stack < 0, None), shape=shape)
 
