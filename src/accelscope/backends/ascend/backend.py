@@ -54,7 +54,7 @@ class Ascend(ProbeBackend):
     def environment(self, current: Mapping[str, str]) -> dict[str, str]:
         path = find_mspti(current)
         if not path and current.get("ASCEND_HOME_PATH"):
-            raise AccelscopeError(f"ASCEND_HOME_PATH has no lib64/{LIBRARY}; it needs CANN 8.0")
+            raise AccelscopeError(f"ASCEND_HOME_PATH has no lib64/{LIBRARY}; update CANN")
         if not path:
             return {}
         if re.search("[ :]", path):

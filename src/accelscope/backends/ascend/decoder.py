@@ -59,6 +59,7 @@ def _memory(records: Records, process: Process) -> pl.DataFrame:
         role=pl.Series([Role.ALLOCATE, Role.FREE], dtype=ROLE).gather(is_release.astype(np.uint32)),
         memory=pl.Series([None, Memory.DEVICE], dtype=MEMORY).gather(kinds),
         address=records["address"],
+        args=as_args(processId=pl.Series(records["processId"].copy())),
         # The release of what MSPTI did not see allocated has a size of 0.
         bytes=known(records["bytes"], ~is_release | (records["bytes"] > 0)),
         correlation=nonzero(records["correlationId"]),
@@ -74,7 +75,7 @@ def _communications(records: Records, process: Process) -> pl.DataFrame:
         group=texts(records["commName"], process),
         elements=count,
         count=count,
-        element_type=per_distinct(records["dataType"], words.ELEMENT_TYPES.get),
+        element_type=per_distinct(records["dataType"], words.element_type),
         correlation=nonzero(records["correlationId"]),
         args=as_args(count=count, algType=texts(records["algType"], process)),
         **on_stream(records, process),

@@ -41,13 +41,18 @@ def decode_calls(records: Records, process: Process) -> pl.DataFrame:
         name=pl.Series(names, dtype=LABEL).gather(places),
         tid=records["threadId"],
         correlation=nonzero(records["correlationId"]),
-        args=per_distinct(level, lambda it: f'{{"kind":"{Activity(it).name}"}}', pl.String()),
+        args=per_distinct(records["processId"].astype(np.int64) << 8 | level, _stated, pl.String()),
         record=level,
         **timed(records, process),
     ).with_columns(role=role.scatter(np.flatnonzero(np.isin(level, NODE_LEVEL)), "launch"))
     if is_on(Activity.MEMCPY, process):
         return held_back(calls, pl.col("role").is_in(TRANSFERS))
     return calls
+
+
+def _stated(process_and_kind: int) -> str:
+    process_id, kind = divmod(process_and_kind, 1 << 8)
+    return f'{{"kind":"{Activity(kind).name}","processId":{process_id}}}'
 
 
 def decode_callbacks(rows: Rows, process: Process) -> pl.DataFrame:

@@ -183,7 +183,9 @@ def _in_scopes(calls: pl.LazyFrame, scopes: pl.LazyFrame) -> pl.LazyFrame:
 
 
 def _with_user_ids(events: pl.LazyFrame, sources: list[pl.LazyFrame]) -> pl.LazyFrame:
-    tags = (each.select("correlation", tag="user_id").drop_nulls().collect() for each in sources)
+    tags = (
+        each.select("correlation", given_id="user_id").drop_nulls().collect() for each in sources
+    )
     first = pl.concat(tags).unique("correlation", keep="first").lazy()
     tagged = events.join(first, "correlation", "left", maintain_order="left")
-    return tagged.with_columns(user_id=pl.coalesce("user_id", "tag"))
+    return tagged.with_columns(user_id=pl.coalesce("user_id", "given_id"))

@@ -39,6 +39,7 @@ def decode_markers(records: Records, process: Process) -> pl.DataFrame:
             "tid": known(lane, ~on_device).cast(pl.Int64),
             "device": known(records["place"], on_device).cast(pl.Int64),
             "stream": known(lane, on_device).cast(pl.Int64),
+            "marker_process": known(records["place"], ~on_device).cast(pl.Int64),
             "marker_id": records["id"].copy(),
             "marker_flag": flag.copy(),
             "marker_time": known(records["timestamp"], has_time).cast(pl.Int64),
@@ -71,6 +72,7 @@ def paired(halves: pl.DataFrame, health: Counter[str]) -> pl.DataFrame:
     health[Health.UNFINISHED] += len(markers.filter(never_ended))
     health[Health.UNTIMED] += len(markers.filter(start.is_null()))
     health[Health.REPAIRED] += len(markers.filter(took < 0))
+    stated = pl.struct(id="marker_id", flag=flag, sourceKind=source, processId="marker_process")
     return markers.select(
         "domain",
         "tid",
@@ -80,5 +82,5 @@ def paired(halves: pl.DataFrame, health: Counter[str]) -> pl.DataFrame:
         kind=pl.lit(Kind.MARKER.value, KIND),
         start_ns=start,
         duration_ns=pl.when(start.is_not_null()).then(took.clip(0)),
-        args=pl.struct(id="marker_id", flag=flag, sourceKind=source).struct.json_encode(),
+        args=stated.struct.json_encode(),
     )

@@ -7,7 +7,8 @@
 #include <errno.h>
 #include <stdio.h>
 
-enum { INVALID = 1, TAKEN = 2, NOT_PRELOADED = 6, FIRST_NEWER_KIND = 10, PATIENCE_MS = 2000 };
+enum { INVALID = 1, TAKEN = 2, NOT_PRELOADED = 6, PATIENCE_MS = 2000 };
+enum { KERNEL = 2, FIRST_NEWER_KIND = 10 };
 
 struct own_wait own_wait;
 _Atomic uint64_t used_devices;
@@ -28,6 +29,8 @@ static void switch_kinds(uint64_t wanted) {
         bool on = wanted >> kind & 1;
         if (on == (kinds_on >> kind & 1)) continue;
         int result = (on ? vendor.ActivityEnable : vendor.ActivityDisable)(kind);
+        if (on && result && kind == KERNEL)
+            accelscope_failure = (typeof(accelscope_failure)){"msptiActivityEnable", result};
         if (!on || !result) kinds_on ^= 1 << kind;
         else if (result != INVALID || kind < FIRST_NEWER_KIND)
             spool_fact("note", 0, result_name(result), "MSPTI refused to record %s: %s.",
@@ -87,6 +90,7 @@ static bool fails(const char *call, int result) {
 
 static void *give_up_exiting(void *unused) {
     usleep(PATIENCE_MS * 250);
+    spool_fact("process", 0, "exited", "1");
     fflush(NULL);
     _exit(exit_status);
 }

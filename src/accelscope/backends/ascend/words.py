@@ -59,11 +59,16 @@ ELEMENT_BYTES = {
 }
 
 # By MSPTI's numbers.
+_NO_TYPE = 0xFFFF
 ELEMENT_TYPES = {
     **dict(enumerate(["INT8", "INT16", "INT32", "FP16", "FP32", "INT64", "UINT64", "UINT8"])),
     **dict(enumerate(["UINT16", "UINT32", "FP64", "BFP16", "INT128"], 8)),
     **dict(enumerate(["HIF8", "FP8E4M3", "FP8E5M2", "FP8E8M0"], 14)),
 }
+
+
+def element_type(number: int) -> str | None:
+    return None if number == _NO_TYPE else ELEMENT_TYPES.get(number, f"type {number}")
 
 
 def kind_of_kernel(name: str) -> Kind:

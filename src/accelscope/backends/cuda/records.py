@@ -11,7 +11,8 @@ SCOPE = {"user_id": "u8", "task": "u4", "has_user_id": "u1"}
 
 def _record(stream: str, kinds: tuple[int, ...], declared: str, has_scope: bool = False) -> Record:
     members = Record(stream, kinds, declared).members
-    then, further, left_out = [], {}, []
+    then, left_out = [], []
+    further: dict[str, str] = {}
     if "threadId" in members:
         then.append("if (is_our_thread(threadId)) return;")
     if "cbid" in members:

@@ -1,0 +1,201 @@
+"""Starting, leaving and losing: MSPTI's order of calls, its results and its traps."""
+
+import shutil
+
+import pytest
+
+from accelscope.testing import BackendConformance
+from tests.machines import compile_with
+from tests.support import run
+
+LAUNCH = "import npu; npu.launch(); print('ran')"
+
+
+def kernels(trace):
+    return trace.events.filter(kind="kernel")
+
+
+class TestConformance(BackendConformance):
+    backend = "ascend"
+    workload = """
+        import npu
+        def run(count):
+            npu.call("standin_nodes", count) if count > 10 else [npu.launch() for _ in range(count)]
+            npu.wait()
+        def fail():
+            assert npu.launch(None)
+        def unknown():
+            npu.append("IQ", 99, 0)
+            npu.mspti().msptiActivityFlushAll(0)
+    """
+
+    @pytest.fixture(autouse=True)
+    def _on(self, machine, monkeypatch):
+        machine.apply(monkeypatch)
+        self.machine = machine
+
+    def test_a_failing_call(self):
+        """MSPTI says nothing of results."""
+        trace = self.machine.record(self._program("run(1); fail(); run(1)"))
+        assert trace.events.filter(name="aclrtLaunchKernel")["result"].to_list() == [None] * 3
+        assert len(kernels(trace)) == 2
+
+    def test_subscribers_see_both_sides_of_each_launch(self):
+        """Nor of kernels or arguments, and it calls back only if it was preloaded."""
+        code = """
+            import accelscope, npu
+            seen = []
+            with accelscope.subscribe(seen.append, domains=["launch", "collective"]):
+                npu.launch(), npu.wait(), npu.call("HcclAllGather", 0, 0, 1, 3, "world", 1)
+            npu.launch()
+            assert [call.site for call in seen] == ["enter", "exit"] * 2
+            assert seen[0].correlation == seen[1].correlation != seen[2].correlation
+            assert seen[1].arguments == {"domain": 1, "cbid": 10, "functionName": seen[1].name}
+            assert seen[2].arguments == {"domain": 2, "cbid": 3, "functionName": "HcclAllGather"}
+            assert {(call.result, call.kernel_name) for call in seen} == {(None, None)}
+        """
+        self.machine.inside(code, LD_PRELOAD=str(self.machine.folder / "lib64/libmspti.so"))
+
+
+def test_the_order_of_leaving_gets_work_that_is_still_on_the_device(machine, tmp_path):
+    trace = machine.record(LAUNCH, STANDIN_LOG=str(tmp_path / "log"))
+    calls = [line.split() for line in (tmp_path / "log").read_text().splitlines()]
+    names = [name.removeprefix("mspti").removeprefix("Activity") for name, _ in calls]
+    assert names[:3] == ["Subscribe", "RegisterCallbacks", "Enable"]
+    assert names[-4:] == ["Disable", "FlushAll", "Unsubscribe", "FlushAll"]
+    enabled = [int(kind) for name, kind in calls if name.endswith("Enable")]
+    assert enabled == [*range(1, 11), 12] == [int(it) for name, it in calls if "Disable" in name]
+    assert len(kernels(trace)) == 1 and trace.health == {}
+
+
+@pytest.mark.parametrize(
+    ("call", "code", "name"),
+    [
+        ("msptiActivityRegisterCallbacks", 1, "INVALID_PARAMETER"),
+        ("msptiSubscribe", 2, "MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED"),
+        ("msptiSubscribe", 3, "MAX_LIMIT_REACHED"),
+        ("msptiActivityEnable", 4, "DEVICE_OFFLINE"),
+        ("msptiSubscribe", 5, "QUEUE_EMPTY"),
+        ("msptiActivityEnable", 6, "WITHOUT_LD_PRELOAD"),
+        ("msptiSubscribe", 999, "INNER"),
+    ],
+)
+def test_each_result_has_its_name(machine, call, code, name):
+    status = machine.status(STANDIN_REFUSE=f"{call} {code}")
+    assert f"{call} failed with MSPTI_ERROR_{name} ({code})" in status["reason"]
+
+
+def test_a_refusal_leaves_the_program_running(machine):
+    trace = machine.record(LAUNCH, STANDIN_REFUSE="msptiSubscribe 2")
+    assert trace.done.stdout == "ran\n" and trace.health == {"displaced": 1}
+    assert "MSPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED" in trace.done.stderr
+
+
+def test_a_library_that_aborts_is_not_preloaded(machine, tmp_path):
+    (tmp_path / "lib64").mkdir()
+    shutil.copy(machine.folder / "lib64/libmspti.so", tmp_path / "lib64")
+    trace = machine.record(["echo", "ran"], ASCEND_HOME_PATH=str(tmp_path))
+    assert trace.done.stdout == "ran\n"
+    assert "libprofapi.so is not found" in trace.metadata.notes[0]
+
+
+def test_without_cann_nothing_is_preloaded_or_said(tmp_path):
+    done = run("record", "-o", tmp_path / "run.parquet", "--", "env")
+    assert "libaccelscope_ascend" not in done.stdout and "mspti" not in done.stderr.lower()
+
+
+def test_an_older_library_has_its_calls_from_callbacks(machine):
+    program = "import npu; npu.call('aclnnOperator', 'Add', 1, 5); npu.wait()"
+    trace = machine.record(f"{program}; npu.call('aclrtMemset', 0, 8, 1, 8)", STANDIN_KINDS="9")
+    calls = trace.events.filter(kind="api").sort("start_ns")
+    assert calls["name"].to_list() == ["Add", "aclrtSynchronizeStream", "aclrtMemset"]
+    assert not calls["tid"].has_nulls() and trace.health == {} and trace.metadata.notes == []
+
+
+def test_losses_are_counted(machine):
+    trace = machine.record("""
+        import npu
+        npu.call("standin_nodes", 1)
+        npu.append("IQQIIQQQ", 2, 123_456, 123_999, 0, 1, 1, "KERNEL_AICORE", "raw counter")
+        npu.append("IQ", 13, 0)
+        npu.append("IQQIIQQQ", 2, 1, 2, 0, 1, 1, "KERNEL_AICORE", "hidden")
+        npu.mspti().msptiActivityFlushAll(0)
+        npu.mspti().standin_lose_buffer()
+    """)
+    assert dict(kernels(trace)["name", "duration_ns"].rows()) == {"Add": 10, "raw counter": None}
+    assert trace.health == {"untimed": 1, "dropped": 2}
+    assert "kind 13" in trace.done.stderr
+
+
+def test_a_collective_that_never_returned(machine):
+    program = (
+        "import npu, signal; signal.alarm(1); npu.call('HcclAllReduce', 0, 0, 0, 4, 0, 'g', 1)"
+    )
+    (call,) = machine.record(program, expect=-14).events.filter(kind="api").to_dicts()
+    assert (call["collective"], call["duration_ns"]) == ("all_reduce", None)
+
+
+def test_forked_children_end_although_mspti_would_hang(machine):
+    trace = machine.record("""
+        import os, sys, npu
+        os.environ["STANDIN_HANGS_IN_CHILD"] = str(os.getpid())
+        for leave in (sys.exit, os._exit):
+            if not os.fork():
+                npu.launch(), npu.wait()
+                leave(7)
+            assert os.waitstatus_to_exitcode(os.wait()[1]) == 7
+    """)
+    assert kernels(trace)["pid"].n_unique() == 2 and trace.health == {}
+
+
+def test_a_program_with_its_own_tool_keeps_it(machine):
+    trace = machine.record("""
+        import ctypes, npu
+        npu.launch()
+        assert npu.mspti().msptiSubscribe(ctypes.byref(ctypes.c_void_p()), None, None) == 0
+        npu.launch()
+    """)
+    assert len(kernels(trace)) == 1 and trace.health == {"displaced": 1}
+
+
+def test_a_linked_program_under_a_shell_and_its_log(machine, tmp_path):
+    source, libraries = tmp_path / "main.c", machine.folder / "lib64"
+    source.write_text("""
+        int aclrtLaunchKernel(const char *, int, void *, long, long);
+        int main(void) { return aclrtLaunchKernel("Linked", 1, 0, 0, 3); }
+    """)
+    flags = [f"-L{libraries}", f"-Wl,-rpath,{libraries}", "-lascendcl"]
+    compile_with("cc", source, tmp_path / "main", *flags)
+    trace = machine.record(["sh", "-c", f"(true); {tmp_path}/main; true"], "--log", "all")
+    assert kernels(trace)["name"].to_list() == ["Linked"]
+    assert "aclrtLaunchKernel(domain=1, cbid=10" in trace.done.stderr
+    assert "device 0 stream 3] kernel Linked" in trace.done.stderr
+
+
+def test_inside_a_program_that_did_not_preload(machine):
+    machine.inside("""
+        import threading, warnings, accelscope, npu
+        accelscope.disable_domain("quiet")
+        frames = []
+        with accelscope.on_activity(frames.append, kinds=["marker"]), accelscope.record() as region:
+            npu.call("mstxDomainMarkA", "quiet", "left out", 0)
+            started = npu.call("mstxDomainRangeStartA", "loud", "kept", 0)
+            accelscope.flush()
+            npu.call("mstxRangeEnd", started)
+            with accelscope.correlate(3):
+                other = threading.Thread(target=npu.launch, args=["Other"])
+                other.start(), other.join()
+                npu.launch("Own")
+        assert [name for frame in frames for name in frame["name"]] == ["kept"]
+        work = region.trace.events.filter(kind="kernel")
+        assert dict(work["name", "user_id"].rows()) == {"Other": None, "Own": 3}
+        assert "MSPTI_ERROR_WITHOUT_LD_PRELOAD" in region.trace.metadata.notes[0]
+        with warnings.catch_warnings(record=True) as said:
+            accelscope.subscribe(print).close()
+        assert "LD_PRELOAD" in str(said[0].message)
+    """)
+
+
+def test_doctor_and_the_self_test(machine):
+    assert machine.status()["devices"] == ["Ascend910B3"] * 2
+    machine.self_test()
