@@ -152,7 +152,8 @@ def test_calls_of_other_releases_keep_their_name_and_result(tmp_path):
 
 def test_a_subscriber_gets_arguments_shape_and_result():
     code = f"""if True:
-        import accelscope, queues
+        import ctypes, glob, os, accelscope, queues
+        ctypes.CDLL(glob.glob(os.environ["ACCELSCOPE_SYCL"] + "/lib/libsycl.so.?")[0])  # unused yet
         seen = []
         with accelscope.subscribe(seen.append, domains=["launch"], backends=["sycl"]):
             queues.queue().launch(12, 3)
@@ -166,15 +167,17 @@ def test_a_subscriber_gets_arguments_shape_and_result():
 
 def test_a_late_start_says_so_and_leaves_the_work_to_opencl():
     code = """if True:
-        import ctypes, glob, os, accelscope, queues
-        ctypes.CDLL(glob.glob(os.environ["ACCELSCOPE_SYCL"] + "/lib/libsycl.so.?")[0])
+        import accelscope, queues
+        accelscope.init(backends=["opencl"])
+        queues.run(1)
+        accelscope.init()
         with accelscope.record() as recording:
             queues.run(2)
         print(recording.trace.events.filter(kind="kernel")["backend"].to_list())
     """
     done = hooked(code)
     assert done.stdout == "['opencl', 'opencl']\n"
-    assert "The sycl backend was off: SYCL's runtime was loaded first" in done.stderr
+    assert "The sycl backend was off: SYCL's runtime had already started" in done.stderr
 
 
 def test_the_settings_of_other_tools_are_kept(tmp_path):

@@ -12,6 +12,8 @@ from accelscope.trace.errors import AccelscopeError
 
 SUBSCRIBERS, DISPATCHER = "XPTI_SUBSCRIBERS", "XPTI_FRAMEWORK_DISPATCHER"
 LAYERS, TRACING_LAYER = "UR_ENABLE_LAYERS", "UR_LAYER_TRACING"
+# The runtime reads its settings at its first use, and then loads these.
+PLUGINS = ("libur_adapter_", "libpi_")
 
 
 class Sycl(ProbeBackend):
@@ -50,9 +52,9 @@ class Sycl(ProbeBackend):
         super().attach()
         if self.probe_path.name in os.environ.get(SUBSCRIBERS, ""):
             return
-        if any(path.name.startswith("libsycl.so") for path in mapped_libraries()):
+        if any(path.name.startswith(PLUGINS) for path in mapped_libraries()):
             raise AccelscopeError(
-                "SYCL's runtime was loaded first. Call accelscope.init() before importing it, or "
+                "SYCL's runtime had already started. Call accelscope.init() before using it, or "
                 "run under `accelscope record`"
             )
         os.environ.update(self.environment(os.environ))
