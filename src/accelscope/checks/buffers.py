@@ -91,7 +91,9 @@ def _within(calls: pl.DataFrame, sides: pl.DataFrame) -> Iterator[Misuse]:
 
 def _in_flight(calls: pl.DataFrame, sides: pl.DataFrame) -> Iterator[Misuse]:
     timed = calls.filter(pl.col("to_ns") > pl.col("from_ns"))
-    timed = timed.select("call", "from_ns", "to_ns", "queue", cluster="process")
+    timed = timed.select(
+        "call", "from_ns", "to_ns", "queue", cluster=pl.col("process").rank("dense")
+    )
     together = clustered(timed, "from_ns", "to_ns")
     if together.is_empty():
         return

@@ -90,9 +90,9 @@ def footprint(
 def byte_ranges(sides: pl.DataFrame) -> pl.DataFrame:
     """`call`, `writes`, the buffer's `address`, and the `start` and `end` of each range."""
     length, step = pl.col("length"), pl.col("repeat_stride")
-    is_vector = pl.col("sizes").is_not_null()
+    is_vector = sides["sizes"].is_not_null()
     kept = ["call", "writes", "address", "repeat", "repeat_stride"]
-    even = _counted_out(sides.filter(~is_vector).drop("sizes", "offsets"), pl.col("blocks"))
+    even = _counted_out(sides.drop("sizes", "offsets").filter(~is_vector), pl.col("blocks"))
     even = even.select(*kept, length, offset=pl.col("index") * pl.col("stride"))
     uneven = sides.filter(is_vector).select(*kept, length="sizes", offset="offsets")
     blocks = pl.concat([even, uneven.explode("length", "offset")])

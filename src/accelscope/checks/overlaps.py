@@ -7,31 +7,46 @@ _PAIRS = pl.Schema({"call": pl.Int64, "other": pl.Int64, "start": pl.Int128, "en
 # Enough to show what is wrong with a program that has a fault in every iteration.
 _MOST_PAIRS = 1000
 _MOST_ROUNDS = 8
+# Beyond any address or time.
+_FAR = 1 << 80
+
+
+def _apart(group: str, value: pl.Expr) -> pl.Expr:
+    """Each group's values above the last group's, so that one running maximum serves all."""
+    far = pl.lit(_FAR, pl.Int128)
+    return pl.col(group).cast(pl.Int128) * far * 2 + value.cast(pl.Int128).clip(-far, far)
 
 
 def within_calls(ranges: pl.DataFrame, *, of_writes: bool) -> pl.DataFrame:
     """Each call's first bytes that it writes twice, or else that it both reads and writes."""
 
     def reach(counts: pl.Expr) -> pl.Expr:
-        return pl.when(counts).then(_END).cum_max().forward_fill().shift().over("call")
+        return pl.when(counts).then("to").cum_max().forward_fill().shift()
 
     if of_writes:
         ranges, earlier = ranges.filter(_WRITES), reach(_WRITES)
     else:
         earlier = pl.when(_WRITES).then(reach(~_WRITES)).otherwise(reach(_WRITES))
-    ranges = ranges.sort("call", "start").with_columns(earlier=earlier)
-    met = ranges.filter(pl.col("earlier") > _START).unique(
-        "call", keep="first", maintain_order=True
-    )
-    return met.select("call", _START, end=pl.min_horizontal(_END, "earlier"))
+    placed = ranges.with_columns(at=_apart("call", _START), to=_apart("call", _END)).sort("at")
+    shared = pl.min_horizontal("to", earlier.fill_null(pl.col("at"))) - pl.col("at")
+    met = placed.select("call", _START, end=_START + shared).filter(_END > _START)
+    return met.unique("call", keep="first", maintain_order=True)
 
 
 def clustered(rows: pl.DataFrame, first: str, last: str) -> pl.DataFrame:
     """Splits each `cluster` where its intervals have a gap, and keeps those with several calls."""
     rows = rows.sort("cluster", first)
-    reach = pl.col(last).cum_max().shift().over("cluster")
-    rows = rows.with_columns(cluster=(pl.col(first) >= reach).fill_null(True).cum_sum())
-    return rows.filter((pl.col("call").min() != pl.col("call").max()).over("cluster"))
+    reach = _apart("cluster", pl.col(last)).cum_max().shift()
+    is_first = (_apart("cluster", pl.col(first)) >= reach).fill_null(True)
+    rows = rows.with_columns(cluster=is_first.cum_sum())
+    return rows.filter(_anywhere(pl.col("call") != pl.col("call").shift(), but_first=True))
+
+
+def _anywhere(holds: pl.Expr, *, but_first: bool = False) -> pl.Expr:
+    """Whether it holds for any row of the cluster."""
+    cluster = pl.col("cluster")
+    holds = holds & (cluster == cluster.shift()) if but_first else holds
+    return cluster.is_in(cluster.filter(holds).implode())
 
 
 def between_calls(ranges: pl.DataFrame) -> pl.DataFrame:
@@ -43,7 +58,7 @@ def between_calls(ranges: pl.DataFrame) -> pl.DataFrame:
     for _ in range(_MOST_ROUNDS):
         before = len(ranges)
         for edges in (("start", "end"), ("from_ns", "to_ns")):
-            ranges = clustered(ranges, *edges).filter(_WRITES.any().over("cluster"))
+            ranges = clustered(ranges, *edges).filter(_anywhere(_WRITES))
         if len(ranges) in (0, before):
             break
     return pl.DataFrame(_swept(ranges), _PAIRS, orient="row")

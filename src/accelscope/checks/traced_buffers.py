@@ -32,6 +32,8 @@ def buffer_misuses(trace: TraceData, operations: pl.DataFrame) -> list[Misuse]:
 
 def numbers_in(texts: pl.Series) -> pl.Series:
     """JSON lists as lists, each distinct one parsed once. What is no list of numbers is null."""
+    if not texts.count():
+        return pl.repeat(None, len(texts), dtype=pl.List(pl.Int64), eager=True)
     distinct = texts.drop_nulls().unique()
     plain = distinct.cast(pl.String)
     is_list = plain.str.contains(r"^\[\s*-?\d{1,18}(\s*,\s*-?\d{1,18})*\s*\]$")

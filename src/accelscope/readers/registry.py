@@ -9,6 +9,7 @@ from accelscope.readers.protocol import Reader
 
 BUILT_IN = [
     "parquet",
+    "flight_recorder",
     "chrome.own",
     "ascend",
     "intel_npu",
@@ -18,7 +19,6 @@ BUILT_IN = [
     "rpd",
     "xplane",
     "rocprof",
-    "flight_recorder",
     "chrome.late",
     "ascendc",
 ]

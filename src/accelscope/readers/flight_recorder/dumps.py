@@ -10,14 +10,13 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from accelscope.readers.flight_recorder import rank_in_name
 from accelscope.readers.protocol import Wanted
 
 Json = dict[str, Any]
 
 _DEFAULT_GROUP = "0"
 _MOST_DIMENSIONS = 64
-_LAST_NUMBER = re.compile(r"(?<!\d)(\d{1,7})\D*$")
-_RANK = re.compile(r"rank[-_ ]?(\d{1,7})(?!\d)", re.IGNORECASE)
 _CALLS = pl.Schema(
     {
         "name": pl.String,
@@ -74,13 +73,6 @@ def dump_of(content: Json, path: Path, wanted: Wanted) -> Dump:
         ],
         [(_DEFAULT_GROUP, None), *((None, max(-1, min(int(it), 1 << 62))) for it in unnamed)],
     )
-
-
-def rank_in_name(path: Path) -> int | None:
-    """PyTorch puts the rank last."""
-    found = _RANK.search(path.name) or _RANK.fullmatch(path.absolute().parent.name)
-    found = found or _LAST_NUMBER.search(path.name)
-    return int(found[1]) if found else None
 
 
 @lru_cache(256)

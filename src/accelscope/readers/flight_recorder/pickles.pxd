@@ -1,21 +1,23 @@
 cimport cython
 from libc.stdint cimport int64_t, uint8_t, uint64_t
 
+cdef int64_t _MOST_CONTAINERS, _MOST_VALUES, _MOST_DEPTH
+
 
 @cython.final
 cdef class _Machine:
     cdef bytes data
     cdef int64_t place, containers
-    cdef list stack, marks
-    cdef dict memo
+    cdef list stack, marks, memo
 
     @cython.locals(code=int)
     cdef object run(self)
 
+    @cython.locals(bits=int64_t)
     cdef bint push_value(self, int code) except -1
     cdef bint build(self, int code) except -1
 
-    @cython.locals(index=uint64_t)
+    @cython.locals(index=int64_t)
     cdef bint remember(self, int code) except -1
 
     @cython.locals(value=uint64_t, index=int64_t, byte=uint8_t)
@@ -34,4 +36,5 @@ cdef class _Machine:
     cdef int set_items(self, list items) except -1
 
 
+@cython.locals(items=list, members=dict)
 cdef int64_t _room_after(object value, int64_t room, int depth) except? -1

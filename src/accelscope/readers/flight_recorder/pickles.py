@@ -8,8 +8,9 @@ calls, hashes only text, and refuses a value that shared references blow up.
 import struct
 from typing import Any
 
-MAX_CONTAINERS = 4_000_000
-MAX_DEPTH = 16
+MAX_CONTAINERS = _MOST_CONTAINERS = 4_000_000
+_MOST_VALUES = 16_000_000
+_MOST_DEPTH = 16
 # Written out in full, a value may take this many bytes for each byte of its pickle.
 _EXPANSION = 400
 _MOST_EXPANDED = 1 << 31
@@ -34,7 +35,7 @@ class _Machine:
         self.place = self.containers = 0
         self.stack: list[Any] = []
         self.marks: list[int] = []
-        self.memo: dict[int, Any] = {}
+        self.memo: list[Any] = []
 
     def run(self) -> Any:
         while True:
@@ -46,19 +47,18 @@ class _Machine:
                     f"holds more than plain data (pickle opcode {code:#04x}), and could run "
                     "code; it was not loaded"
                 )
-            if len(self.stack) + len(self.marks) + len(self.memo) > 4 * MAX_CONTAINERS:
+            if len(self.stack) + len(self.marks) + len(self.memo) > _MOST_VALUES:
                 raise Refused("holds more values than the limit")
 
     def remember(self, code: int) -> bool:
         if code in (0x68, 0x6A):  # BINGET, LONG_BINGET
-            self.stack.append(self.memo[self.number(1 if code == 0x68 else 4)])
-        elif code in (0x71, 0x72):  # BINPUT, LONG_BINPUT
-            index = self.number(1 if code == 0x71 else 4)
-            if index > len(self.memo) + 1:
+            index = self.number(1 if code == 0x68 else 4)
+            self.stack.append(self.memo[index])
+        elif code in (0x71, 0x72, 0x94):  # BINPUT, LONG_BINPUT, MEMOIZE
+            # Picklers number what they remember in order.
+            if code != 0x94 and self.number(1 if code == 0x71 else 4) != len(self.memo):
                 raise Refused("is a damaged pickle")
-            self.memo[index] = self.stack[-1]
-        elif code == 0x94:  # MEMOIZE
-            self.memo[len(self.memo)] = self.stack[-1]
+            self.memo.append(self.stack[-1])
         elif code in (0x80, 0x95):  # PROTO, FRAME
             self.number(1 if code == 0x80 else 8)
         else:
@@ -69,9 +69,11 @@ class _Machine:
         value: Any
         if code in (0x4B, 0x4D):  # BININT1, BININT2
             value = self.number(1 if code == 0x4B else 2)
-        elif code in (0x4A, 0x8A):  # BININT, LONG1
-            digits = self.take(4 if code == 0x4A else self.number(1))
-            value = int.from_bytes(digits, "little", signed=True)
+        elif code == 0x4A:  # BININT
+            bits = self.number(4)
+            value = bits - (bits >> 31 << 32)
+        elif code == 0x8A:  # LONG1
+            value = int.from_bytes(self.take(self.number(1)), "little", signed=True)
         elif code in (0x58, 0x8C):  # BINUNICODE, SHORT_BINUNICODE
             value = self.take(self.number(4 if code == 0x58 else 1)).decode(errors="replace")
         elif code == 0x47:  # BINFLOAT
@@ -139,7 +141,7 @@ class _Machine:
 
     def push_container(self, container: Any) -> int:
         self.containers += 1
-        if self.containers > MAX_CONTAINERS:
+        if self.containers > _MOST_CONTAINERS:
             raise Refused(f"holds more lists and objects than the limit of {MAX_CONTAINERS:,}")
         self.stack.append(container)
         return 0
@@ -157,14 +159,16 @@ def _room_after(value: Any, room: int, depth: int) -> int:
     room -= 16
     if room < 0:
         raise Refused("repeats its own content far more than a dump does")
-    if depth > MAX_DEPTH:
-        raise Refused(f"is nested deeper than the limit of {MAX_DEPTH}")
+    if depth > _MOST_DEPTH:
+        raise Refused(f"is nested deeper than the limit of {_MOST_DEPTH}")
     if type(value) is str:
         room -= len(value)
     elif type(value) is list:
-        for item in value:
+        items: list[Any] = value
+        for item in items:
             room = _room_after(item, room, depth + 1)
     elif type(value) is dict:
-        for item in value.values():
+        members: dict[str, Any] = value
+        for item in members.values():
             room = _room_after(item, room, depth + 1)
     return room
