@@ -53,6 +53,14 @@ def test_a_program_that_looks_for_mpi_finds_none(tmp_path):
     assert run("record", "-o", tmp_path / "run.parquet", "--", program).stdout == "0 0 0 0\n"
 
 
+def test_a_program_with_address_sanitizer_still_starts(tmp_path):
+    program, source = tmp_path / "program", b"int main(void) { return 7; }"
+    subprocess.run(
+        ["cc", "-xc", "-fsanitize=address", "-", "-o", program], input=source, check=True
+    )
+    run("record", "-o", tmp_path / "run.parquet", "--", program, expect=7)
+
+
 def test_a_program_s_own_tool_and_errors_are_left_alone(mpi, tmp_path):
     (tmp_path / "tool.c").write_text(OWN_TOOL)
     program = mpi.compile(tmp_path / "tool.c", tmp_path / "tool")

@@ -110,6 +110,13 @@ def test_a_persistent_request_is_a_message_each_time_it_starts(job):
     assert found == [(None, None, None), ("send", 1, 6), ("send", 1, 6)]
 
 
+def test_a_persistent_collective_has_its_own_series(job):
+    columns = ["group", "collective", "sequence", "bytes"]
+    first, last = (rows(job, rank, "Bcast_init", *columns, kind="sync") for rank in (0, 2))
+    assert first == last
+    assert [row[1:] for row in first] == [("broadcast", 0, 12), ("broadcast", 1, 12)]
+
+
 def test_a_cancelled_receive_says_so(job):
     assert rows(job, 0, "Wait", "status", "peer_rank", kind="sync")[0] == ("cancelled", None)
 

@@ -9,8 +9,8 @@ import pytest
 import accelscope
 from accelscope.analysis.job.operations import operations
 from accelscope.loading import load
-from tests.cuda.standin.building import INCLUDES, build, compile_c
 from tests.mpi.launching import inside, interrupt
+from tests.nccl.building import build
 from tests.support import ACCELSCOPE, run
 
 HERE = Path(__file__).parent
@@ -18,11 +18,7 @@ HERE = Path(__file__).parent
 
 @pytest.fixture(scope="module")
 def standin(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("nccl")
-    env = build(folder)
-    flags = ["-shared", "-fPIC", folder / "libcuda.so.1"]
-    compile_c(HERE / "standin.c", folder / "libnccl.so.2", INCLUDES[13], *flags)
-    return env | {"PYTHONPATH": str(HERE)}
+    return build(tmp_path_factory.mktemp("nccl"))
 
 
 @pytest.fixture(scope="module")

@@ -1,15 +1,18 @@
-"""PyTorch above NCCL. Its CPU build has no NCCL, so an operator of the test's calls the stand-in."""
+"""PyTorch above NCCL. Its CPU build has no NCCL, so the test's operator calls the stand-in."""
 
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import pytest
 
 import accelscope
 from accelscope.analysis.job.operations import operations
 from accelscope.loading import load
-from tests.nccl.test_recording import standin  # noqa: F401
+from tests.nccl.building import build
 from tests.support import run
+
+pytestmark = pytest.mark.skipif(not find_spec("torch"), reason="PyTorch is not installed")
 
 START = """
 import os, torch, torch.distributed as dist
@@ -51,15 +54,18 @@ print([call.arguments["bytes"] for call in heard], events.select("collective", "
 """
 
 
-@pytest.fixture(autouse=True)
-def _needs_torch():
-    if not accelscope.backend("torch-distributed").usable:
-        pytest.skip("PyTorch is not installed")
-
-
-def test_a_collective_that_nccl_carries_counts_once(standin, tmp_path):  # noqa: F811
+def test_a_collective_that_nccl_carries_counts_once(tmp_path):
     path = tmp_path / "run.parquet"
-    run("record", "-o", path, "--", sys.executable, "-c", ABOVE_NCCL, env=standin | {"RANK": "0"})
+    run(
+        "record",
+        "-o",
+        path,
+        "--",
+        sys.executable,
+        "-c",
+        ABOVE_NCCL,
+        env=build(tmp_path) | {"RANK": "0"},
+    )
     seen = accelscope.load(path).events.filter(collective="all_reduce")
     assert sorted(seen["backend"]) == ["nccl", "nccl", "torch-distributed", "torch-distributed"]
     counted = operations(load(path)).filter(collective="all_reduce")

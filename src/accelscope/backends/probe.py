@@ -79,4 +79,8 @@ class ProbeBackend(Backend):
             raise AccelscopeError("LD_PRELOAD cannot name a folder that holds a space or a colon")
         listed = re.findall(r"[^ :]+", current.get("LD_PRELOAD", ""))
         others = [each for each in listed if Path(each).name != self.probe_path.name]
-        return {"LD_PRELOAD": ":".join([*others, str(self.probe_path)])}
+        # AddressSanitizer would stop a program in which anything is preloaded before it.
+        options = current.get("ASAN_OPTIONS", "")
+        if "verify_asan_link_order" not in options:
+            options = f"verify_asan_link_order=0:{options}"
+        return {"LD_PRELOAD": ":".join([*others, str(self.probe_path)]), "ASAN_OPTIONS": options}

@@ -43,7 +43,8 @@ static int patch_imports(struct dl_phdr_info *object, size_t size, void *context
         for (; count; count--, each++) {
             const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(each->r_info)];
             void *const *slot = (void *)(base + each->r_offset);
-            if (symbol == symbols || (symbol->st_shndx != SHN_UNDEF && !job->list->importer)) continue;
+            bool is_import = symbol->st_shndx == SHN_UNDEF;
+            if (symbol == symbols || !(is_import || job->list->importer)) continue;
             for (const redirection *to = job->list; to < job->list + job->count; to++)
                 if (to->real &&
                     (to->importer ? strstr(object->dlpi_name, to->importer) != NULL
@@ -89,7 +90,8 @@ static void consider(awaited *wanted, const char *path) {
 
 void spool_await_library(awaited *wanted) {
     wanted->next = all_awaited, all_awaited = wanted;
-    for (struct link_map *map = _r_debug.r_map; map; map = map->l_next) consider(wanted, map->l_name);
+    for (struct link_map *map = _r_debug.r_map; map; map = map->l_next)
+        consider(wanted, map->l_name);
 }
 
 /* Each library's start-up code calls this, if anyone defines it. */

@@ -23,6 +23,7 @@ class Texts:
 
     def __init__(self) -> None:
         self._by_id: dict[int, str] = {}
+        self._not_text: dict[int, bytes] = {}
         self._facts: defaultdict[Path, Facts] = defaultdict(
             lambda: defaultdict(lambda: defaultdict(dict))
         )
@@ -44,6 +45,11 @@ class Texts:
     def get(self, text_id: int) -> str | None:
         return self._by_id.get(text_id)
 
+    def data(self, text_id: int) -> bytes | None:
+        """Exactly what the probe gave, which need not be text."""
+        text = self._by_id.get(text_id)
+        return None if text is None else self._not_text.get(text_id) or text.encode()
+
     def column(
         self,
         ids: NDArray[np.uint64],
@@ -60,6 +66,8 @@ class Texts:
             text_id, length = ENTRY.unpack_from(data, at)
             at += ENTRY.size
             text = data[at : at + length].decode(errors="replace")
+            if "\N{REPLACEMENT CHARACTER}" in text:
+                self._not_text[text_id] = data[at : at + length]
             at += (length + 7) // 8 * 8
             if text_id:
                 self._by_id[text_id] = text

@@ -33,6 +33,12 @@ static void collectives(void) {
     MPI_Request request;
     MPI_Iallreduce(MPI_IN_PLACE, out, 9, MPI_DOUBLE, MPI_MIN, WORLD, &request);
     for (int done = 0; !done;) MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+    MPI_Bcast_init(out, 3, MPI_INT, 0, WORLD, MPI_INFO_NULL, &request);
+    for (int round = 0; round < 2; round++) {
+        MPI_Start(&request);
+        MPI_Waitsome(1, &request, own, own + 1, MPI_STATUSES_IGNORE);
+    }
+    MPI_Request_free(&request);
 }
 
 static void messages(void) {

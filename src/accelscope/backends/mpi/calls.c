@@ -7,11 +7,12 @@
 enum { RESTARTED = 1 << 8, HAS_STATUS = 1 << 9, ABI_SHIFT = 10, CANCELLED = -1 };
 enum { MOST_HELD = 16, LARGEST_HELD = 2 << 20 };
 
-static spool_stream operations = {"mpi-call", sizeof(operation)};
+static spool_stream operations = {"mpi-operation", sizeof(operation)};
 static spool_stream completions = {"mpi-completion", sizeof(completion)};
 
 /* Collectives are counted between recordings too, so that their numbers agree on every rank. */
-static operation *begin(probe_call *call, int function, void *arguments, size_t size, operation *spare) {
+static operation *begin(probe_call *call, int function, void *arguments, size_t size,
+                        operation *spare) {
     probe_prepare(call, function);
     call->stream = &operations;
     call->flags = abi_number << ABI_SHIFT;
@@ -45,10 +46,11 @@ static void read_status(const char *status, envelope *from, int64_t *received) {
     ASK(Get_elements_x, status, handles[MPI_BYTE], received);
 }
 
-static void follow(operation *it, const void *request, const entry *receives_in, bool is_persistent) {
+/* `group` is given for a receive. */
+static void follow(operation *it, const void *request, const entry *group, bool is_persistent) {
     entry *own = known(REQUEST, it->request = handle_at(request, 0));
-    own->text = receives_in ? HAS_STATUS : 1;
-    own->first_size = receives_in && receives_in->rank < receives_in->first_size ? receives_in->first_size : 0;
+    own->text = group ? HAS_STATUS : 1;
+    own->first_size = group && group->rank < group->first_size ? group->first_size : 0;
     if (is_persistent && (own->persistent = malloc(sizeof *it))) *own->persistent = *it;
 }
 
@@ -58,24 +60,27 @@ static void forget_persistent(const void *request) {
 }
 
 static void restart(probe_call *call, int count, const void *requests) {
-    for (int at = 0; call->record && at < count; at++) {
+    for (int at = 0; at < count; at++) {
         operation *prepared = known(REQUEST, handle_at(requests, at))->persistent;
-        if (!prepared) continue;
-        uint16_t function = prepared->call.function;
-        prepared->call = *call->record;
-        prepared->call.function = function, prepared->call.flags |= RESTARTED;
-        spool_write(&operations, prepared);
+        if (prepared && call->record) {
+            operation started = *prepared;
+            started.call = *call->record, started.call.function = prepared->call.function;
+            started.call.flags |= abi_number << ABI_SHIFT | RESTARTED;
+            spool_write(&operations, &started);
+        }
+        if (prepared) prepared->sequence++;
     }
 }
 
 /* Each request gets an open record, so that a wait that hangs shows what it waits for. */
-static completion **open_completions(probe_call *call, int count, const void *requests, void **statuses) {
-    completion **parts = call->record && requests && count > 0 ? malloc(count * (8ul + abi.status_size)) : NULL;
+static completion **open_completions(probe_call *call, int count, void *requests, void **statuses) {
+    if (!call->record || !requests || count <= 0) return NULL;
+    completion **parts = malloc(count * (sizeof *parts + abi.status_size));
     if (parts && *statuses == STATUS_IGNORE) *statuses = parts + count;
     for (int at = 0; parts && at < count; at++) {
         const entry *own = known(REQUEST, handle_at(requests, at));
         if (!(parts[at] = own->text ? spool_open(&completions) : NULL)) continue;
-        *parts[at] = (completion){*call->record, handle_at(requests, at), own->first_size};
+        *parts[at] = (completion){*call->record, handle_at(requests, at), {own->first_size}};
         parts[at]->call.flags |= own->text & HAS_STATUS;
     }
     return parts;
@@ -88,13 +93,17 @@ static void close_completions(probe_call *call, completion **parts, int count, c
         if (part) part->call.end = call->record->end;
         if (part && !statuses) part->call.flags &= ~HAS_STATUS;
         if (!part || !(part->call.flags & HAS_STATUS)) continue;
-        read_status(statuses + at * abi.status_size, &part->envelope, &part->received);
-        if (!ASK(Test_cancelled, statuses + at * abi.status_size, &cancelled) && cancelled) part->received = CANCELLED;
+        const char *status = statuses + at * abi.status_size;
+        int others_start = part->from.peer; /* in an intercommunicator */
+        read_status(status, &part->from, &part->received);
+        if (part->from.peer >= 0) part->from.peer += others_start;
+        if (!ASK(Test_cancelled, status, &cancelled) && cancelled) part->received = CANCELLED;
     }
     for (int at = 0; parts && at < count; at++) {
         if (!parts[at]) continue;
         /* A call that fails has still completed the requests that it has freed. */
-        if (call->seen.result && handle_at(requests, at) != parts[at]->request) parts[at]->call = *call->record;
+        if (call->seen.result && handle_at(requests, at) != parts[at]->request)
+            parts[at]->call = *call->record;
         if (parts[at]->call.end) spool_publish(&completions, parts[at]);
         spool_release(parts[at]);
     }

@@ -34,7 +34,7 @@ RETURNS_STATUS = np.array([bool(f.receive) and "status" in f.parameters for f in
 
 
 def decode(stream: str, rows: Rows, process: Process) -> pl.DataFrame:
-    if stream == "call":
+    if stream == "operation":
         return _operations(rows, process)
     if stream == "completion":
         return _completions(rows, process)
@@ -50,7 +50,7 @@ def _completions(rows: Rows, process: Process) -> pl.DataFrame:
     events = COMMON.calls(rows, process).with_columns(
         **PART,
         request=pl.Series(records["request"].copy()),
-        peer_rank=known(records["peer"] + records["peer_shift"], has_arrived),
+        peer_rank=known(records["peer"], has_arrived),
         tag=known(records["tag"], has_arrived),
         bytes=known(records["received"], has_arrived),
         status=pl.Series([None, "cancelled"], dtype=LABEL).gather(is_cancelled.astype(np.uint8)),

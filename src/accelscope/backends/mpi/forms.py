@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from accelscope.backends.mpi import handles
-from accelscope.backends.mpi.table import Call, Side
+from accelscope.backends.mpi.signatures import Call, Side
 from accelscope.spool.texts import Texts
 from accelscope.trace.kinds import Operation
 from accelscope.trace.schema import LABEL
@@ -75,7 +75,7 @@ def form_of(
     rank = int(record["rank"])
     if group and (call.operation or call.receive):
         form |= {"group": group.name, "group_size": group.size, "group_ranks": group.ranks}
-        form |= {"group_rank": rank, "has_sequence": call.is_collective}
+        form |= {"group_rank": rank, "has_sequence": call.is_collective and is_active}
         form["peer_shift"] = group.first_size if rank < group.first_size else 0
     if not is_active:
         return form

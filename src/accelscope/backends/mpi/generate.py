@@ -1,7 +1,8 @@
 """Prints the probe's wrappers and tables, as C. The build runs this."""
 
 from accelscope.backends.mpi.abi import ABIS, CONSTANTS
-from accelscope.backends.mpi.table import FUNCTIONS, Call, Side
+from accelscope.backends.mpi.signatures import Call, Side
+from accelscope.backends.mpi.table import FUNCTIONS
 from accelscope.backends.wrappers import c_function, constants, packed_arguments, pointer_type
 
 HANDLES = {
@@ -49,7 +50,18 @@ def side_statements(call: Call, name: str, side: Side) -> list[object]:
         side.offsets
         and f"it->{name}.offsets = as_text({side.offsets}, {length} * {call.count_bytes});",
         side.types and f"it->{name}.type = types_as_text({side.types}, {length});",
-        side.envelope and f"it->{name}.envelope = (envelope){{{', '.join(side.envelope)}}};",
+        side.envelope and f"it->{name}.to = (envelope){{{', '.join(side.envelope)}}};",
+    ]
+
+
+def beginning(call: Call) -> list[object]:
+    """A call that describes no operation takes a shorter record."""
+    packed = "&arguments, sizeof arguments"
+    if "comm" not in call.parameters and not call.receive:
+        return [f"probe_prepare(&call, ID_{call.name});", f"probe_begin(&call, {packed});"]
+    return [
+        f"operation unrecorded, *it = begin(&call, ID_{call.name}, {packed}, &unrecorded);",
+        "__attribute__((unused)) entry *group;",
     ]
 
 
@@ -57,7 +69,8 @@ def description(call: Call) -> list[object]:
     """Fills in the operation's record, which is in the spool before MPI is called."""
     names = call.parameters
     return [
-        "comm" in names and f"group = join(it, (uintptr_t)comm, {int(call.is_collective)});",
+        "comm" in names
+        and f"group = join(it, (uintptr_t)comm, {int(call.is_collective and not call.is_persistent)});",
         "root" in names and "it->root = root;",
         "op" in names and "it->reduction = known(TYPE, (uintptr_t)op)->text;",
         *(side_statements(call, "send", call.send) if call.send else []),
@@ -96,7 +109,11 @@ def on_success(call: Call) -> list[object]:
         receives and "status" in names and f"if ({is_found}) discard(&call);",
         receives
         and "status" in names
-        and "else read_status(status, &it->receive.envelope, &it->received);",
+        and "else read_status(status, &it->receive.to, &it->received);",
+        # Ranks may start persistent collectives in any order, so each is a group of its own.
+        call.is_persistent
+        and call.is_collective
+        and "it->communicator = new_name(group, group->text);",
         "request" in names and f"follow(it, request, {receives_in}, {int(call.is_persistent)});",
         call.after and f"{call.after};",
     ]
@@ -111,10 +128,7 @@ def wrapper(call: Call) -> str:
         *(f"{name} = (void *)HANDLE({name});" for name in names if name in HANDLES),
         packed_arguments(call),
         "probe_call call;",
-        "operation unrecorded;",
-        "__attribute__((unused)) entry *group;",
-        "__attribute__((unused)) operation *it =",
-        f"    begin(&call, ID_{call.name}, &arguments, sizeof arguments, &unrecorded);",
+        *beginning(call),
         *description(call),
         call.receive and "status" in names and "uint64_t own_status[4];",
         call.receive and "status" in names and "if (status == STATUS_IGNORE) status = own_status;",

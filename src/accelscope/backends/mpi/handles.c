@@ -9,15 +9,6 @@ entry *known(int kind, uint64_t handle) {
     return find_handle((void *)(handle << 3 | kind), sizeof spare) ?: &spare;
 }
 
-uint64_t as_text(const void *data, size_t size) {
-    char *digits = data && size ? malloc(2 * size) : NULL;
-    for (size_t at = 0; digits && at < 2 * size; at++)
-        digits[at] = "0123456789abcdef"[((uint8_t *)data)[at / 2] >> (at % 2 ? 0 : 4) & 15];
-    uint64_t text = spool_text(digits, 2 * size);
-    free(digits);
-    return text;
-}
-
 void meet_type(uintptr_t type) {
     int64_t shape[5]; /* size, lower bound, extent, and the true bound and extent */
     entry *own = known(TYPE, type);
@@ -29,12 +20,14 @@ void meet_type(uintptr_t type) {
 }
 
 /* Every member sees the same parent and members, and has seen that pair as often before. */
+uint64_t new_name(const entry *like, uint64_t parent) {
+    uint64_t turn = known(FAMILY, parent * 3 + like->members)->count++;
+    return as_text(((uint64_t[]){parent, like->members, turn, like->first_size}), 32);
+}
+
 void name_communicator(uintptr_t communicator, entry like, uint64_t parent) {
-    uint64_t turn = known(FAMILY, parent * 3 + like.members)->count++;
-    entry *own = known(COMMUNICATOR, communicator);
-    own->members = like.members, own->size = like.size, own->rank = like.rank;
-    own->first_size = like.first_size, own->count = 0;
-    own->text = as_text((uint64_t[]){parent, like.members, turn, like.first_size}, 32);
+    like.text = new_name(&like, parent), like.count = 0;
+    *known(COMMUNICATOR, communicator) = like;
 }
 
 /* An intercommunicator counts as one group, in which the half with the lower leader is first. */

@@ -32,8 +32,8 @@ class Communicator:
 
 
 def array(texts: Texts, text: int, dtype: str) -> NDArray[np.integer] | None:
-    digits = texts.get(text)
-    return None if digits is None else np.frombuffer(bytes.fromhex(digits), dtype)
+    data = texts.data(text)
+    return None if data is None else np.frombuffer(data, dtype)
 
 
 def datatype(texts: Texts, text: int) -> Datatype | None:

@@ -9,7 +9,10 @@
 
 #include "mpi_generated.h"
 
-typedef struct { const char *symbol; int handle_size, in_place, ignore, status_size, source_at; } binary_interface;
+typedef struct {
+    const char *symbol;
+    int handle_size, in_place, ignore, status_size, source_at;
+} binary_interface;
 extern binary_interface abi;
 extern uintptr_t abi_number, handles[CONSTANT_COUNT], library_start, library_size;
 extern int (*queries[QUERY_COUNT])(uintptr_t, ...);
@@ -17,12 +20,13 @@ extern redirection redirections[FUNCTION_COUNT];
 
 #define ASK(name, first, ...) queries[ASK_##name]((uintptr_t)(first), ##__VA_ARGS__)
 #define HANDLE(value) (abi.handle_size == 4 ? (uint32_t)(uintptr_t)(value) : (uintptr_t)(value))
-#define handle_at(array, at) (abi.handle_size == 4 ? ((uint32_t *)(array))[at] : ((uintptr_t *)(array))[at])
+#define handle_at(of, at) (abi.handle_size == 4 ? ((uint32_t *)of)[at] : ((uintptr_t *)of)[at])
+#define as_text(data, size) spool_text((size) != 0 ? (const char *)(data) : NULL, size)
 #define INT(pointer) (*(int *)(pointer))
 
 typedef struct { int32_t peer, tag; } envelope;
 /* A vector's counts, offsets and types are texts. */
-typedef struct { uint64_t address, count, type; union { uint64_t offsets; envelope envelope; }; } side;
+typedef struct { uint64_t address, count, type; union { uint64_t offsets; envelope to; }; } side;
 typedef struct {
     call_record call;
     uint64_t communicator;
@@ -30,7 +34,7 @@ typedef struct {
     uint32_t sequence, rank, root, reduction;
     side send, receive;
 } operation;
-typedef struct { call_record call; uint64_t request, peer_shift; envelope envelope; int64_t received; } completion;
+typedef struct { call_record call; uint64_t request; envelope from; int64_t received; } completion;
 
 /* What is known of a handle. Reductions are kept with the types. */
 enum { TYPE = 1, COMMUNICATOR, REQUEST, FAMILY, BLOCK };
@@ -41,8 +45,8 @@ typedef struct {
     operation *persistent;
 } entry;
 entry *known(int kind, uint64_t handle);
-uint64_t as_text(const void *data, size_t size);
 void meet_type(uintptr_t type);
 bool meet_communicator(uintptr_t communicator, uint64_t parent);
+uint64_t new_name(const entry *like, uint64_t parent);
 void name_communicator(uintptr_t communicator, entry like, uint64_t parent);
 void meet_world(void);

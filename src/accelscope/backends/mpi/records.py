@@ -25,12 +25,5 @@ OPERATION = np.dtype(
     ]
 )
 COMPLETION = np.dtype(
-    [
-        ("call", CALL),
-        ("request", "u8"),
-        ("peer_shift", "i8"),
-        ("peer", "i4"),
-        ("tag", "i4"),
-        ("received", "i8"),
-    ]
+    [("call", CALL), ("request", "u8"), ("peer", "i4"), ("tag", "i4"), ("received", "i8")]
 )

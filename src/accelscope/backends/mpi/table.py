@@ -1,81 +1,21 @@
 """MPI's functions, and where each has its buffers. The build uses this, so it needs no library."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import replace
 
-from accelscope.backends.wrappers import Entry
+from accelscope.backends.mpi.signatures import Call, Side, all_forms, declared
 from accelscope.trace.kinds import Memory, Operation, Role
-
-
-@dataclass(frozen=True)
-class Side:
-    """A buffer, by the names of the parameters that describe it."""
-
-    buffer: str = ""
-    count: str = ""
-    type: str = ""
-    # Set for a vector, and then in place of `count`.
-    counts: str = ""
-    offsets: str = ""
-    types: str = ""
-    # The peer and tag of a message.
-    envelope: tuple[str, str] | None = None
-    used_by: Literal["all", "root", "others", "all but first"] = "all"
-    # Whether `count` is that of each member's part.
-    per_member: bool = False
-
-
-@dataclass(frozen=True)
-class Call(Entry):
-    role: Role | None = Role.COMMUNICATE
-    operation: str | None = None
-    send: Side | None = None
-    receive: Side | None = None
-    # Whether it takes the next number of its communicator.
-    is_collective: bool = False
-    # Whether it only prepares a request, for MPI_Start.
-    is_persistent: bool = False
-    # Of a wait or a test, in C: how many requests it was given, how many it completed, and which.
-    completes: tuple[str, str, str] | None = None
-    # The start of a C conditional, whose other branch is the call itself.
-    instead: str = ""
-
-    @property
-    def count_bytes(self) -> int:
-        return 8 if self.name.endswith("_c") else 4
-
-
-_INTEGERS = {"root", "dest", "source", "tag", "sendtag", "recvtag", "color", "key", "incount"}
-_COUNTS = {"count", "sendcount", "recvcount"}
-
-
-def _call(name: str, parameters: str, **details: object) -> Call:
-    typed = (f"i32 {it}" if it in _INTEGERS | _COUNTS else it for it in parameters.split())
-    signature = ", ".join(typed).replace(":", " ")
-    return replace(Call(f"MPI_{name}", signature), **details)  # type: ignore[arg-type]
-
-
-def _forms(call: Call, *, immediate: bool = True) -> Iterator[Call]:
-    """With its non-blocking form, and the forms of both for large counts."""
-    forms = [call]
-    if immediate:
-        signature = f"{call.signature.removesuffix(', status')}, request"
-        forms.append(replace(call, name=f"MPI_I{call.name[4:].lower()}", signature=signature))
-    for form in forms:
-        yield form
-        signature = form.signature
-        for name in _COUNTS:
-            signature = signature.replace(f"i32 {name}", f"u64 {name}")
-        if "count" in signature:
-            yield replace(form, name=f"{form.name}_c", signature=signature)
 
 
 def _collective(
     name: str, operation: str, parameters: str, send: Side | None, receive: Side | None
 ) -> Iterator[Call]:
-    call = _call(name, f"{parameters} comm", operation=operation, send=send, receive=receive)
-    return _forms(replace(call, is_collective=True))
+    call = declared(name, f"{parameters} comm", operation=operation, send=send, receive=receive)
+    call = replace(call, is_collective=True)
+    yield from all_forms(call)
+    signature = f"{call.signature}, info, request"
+    prepare = replace(call, name=f"{call.name}_init", signature=signature, is_persistent=True)
+    yield from all_forms(prepare, immediate=False)
 
 
 def _collectives() -> Iterator[Call]:
@@ -133,19 +73,19 @@ def _messages() -> Iterator[Call]:
     receive = replace(send, envelope=("source", "tag"))
     kinds = dict.fromkeys(["Send", "Ssend", "Bsend", "Rsend"], "dest") | {"Recv": "source"}
     for name, peer in kinds.items():
-        call = _call(
+        call = declared(
             name, f"buf count datatype {peer} tag comm", operation=Operation.SEND, send=send
         )
         if name == "Recv":
             call = replace(call, operation=Operation.RECV, send=None, receive=receive)
         signature = f"{call.signature}, request"
         prepare = replace(call, name=f"{call.name}_init", signature=signature, is_persistent=True)
-        yield from _forms(prepare, immediate=False)
-        yield from _forms(
+        yield from all_forms(prepare, immediate=False)
+        yield from all_forms(
             replace(call, signature=f"{call.signature}, status") if call.receive else call
         )
-    yield from _forms(
-        _call(
+    yield from all_forms(
+        declared(
             "Sendrecv",
             "sendbuf sendcount sendtype dest sendtag recvbuf recvcount recvtype source recvtag comm"
             " status",
@@ -154,8 +94,8 @@ def _messages() -> Iterator[Call]:
             receive=Side("recvbuf", "recvcount", "recvtype", envelope=("source", "recvtag")),
         )
     )
-    yield from _forms(
-        _call(
+    yield from all_forms(
+        declared(
             "Sendrecv_replace",
             "buf count datatype dest sendtag source recvtag comm status",
             operation=Operation.SEND,
@@ -165,12 +105,12 @@ def _messages() -> Iterator[Call]:
     )
     # A matched probe takes the message, so it is the receive. MPI_Mrecv only copies.
     probed = Side(envelope=("source", "tag"))
-    yield _call("Probe", "source tag comm status", receive=probed)
+    yield declared("Probe", "source tag comm status", receive=probed)
     for name, found in [("Mprobe", ""), ("Improbe", "flag")]:
         parameters = f"source tag comm {found} message status"
-        yield _call(name, parameters, operation=Operation.RECV, receive=probed)
+        yield declared(name, parameters, operation=Operation.RECV, receive=probed)
     copied = Side("buf", "count", "datatype")
-    yield from _forms(_call("Mrecv", "buf count datatype message status", receive=copied))
+    yield from all_forms(declared("Mrecv", "buf count datatype message status", receive=copied))
 
 
 def _requests() -> Iterator[Call]:
@@ -185,12 +125,14 @@ def _requests() -> Iterator[Call]:
         ("Testany", "incount requests index flag status", ("incount", one, "index")),
         ("Testsome", "incount requests outcount indices status", ("incount", some, "indices")),
     ]:
-        yield _call(name, parameters, completes=completes)
+        yield declared(name, parameters, completes=completes)
     forget = "forget_persistent(requests)"
-    yield _call("Request_free", "requests", role=None, completes=("1", "1", "NULL"), during=forget)
-    yield _call("Cancel", "requests", role=None)
-    yield _call("Start", "requests", after="restart(&call, 1, requests)")
-    yield _call("Startall", "incount requests", after="restart(&call, incount, requests)")
+    yield declared(
+        "Request_free", "requests", role=None, completes=("1", "1", "NULL"), during=forget
+    )
+    yield declared("Cancel", "requests", role=None)
+    yield declared("Start", "requests", after="restart(&call, 1, requests)")
+    yield declared("Startall", "incount requests", after="restart(&call, incount, requests)")
 
 
 def _communicators() -> Iterator[Call]:
@@ -213,32 +155,36 @@ def _communicators() -> Iterator[Call]:
         # The two halves of an intercommunicator come from different parents.
         parent = "0" if name == "Intercomm_create" else "it->communicator"
         made = f"meet_communicator(handle_at(newcomm, 0), {parent})"
-        call = _call(name, f"{parameters} newcomm", after=made)
+        call = declared(name, f"{parameters} newcomm", after=made)
         is_of_all = name != "Comm_create_group"
         yield replace(call, is_collective=True, operation=call.name) if is_of_all else call
     for name, parameters in {"Comm_idup": "comm", "Comm_idup_with_info": "comm info"}.items():
         made = "name_communicator(handle_at(newcomm, 0), *group, group->text)"
-        call = _call(name, f"{parameters} newcomm request", after=made, is_collective=True)
+        call = declared(name, f"{parameters} newcomm request", after=made, is_collective=True)
         yield replace(call, operation=call.name)
     forget = "if (freed) known(COMMUNICATOR, handle_at(freed, 0))->text = 0"
     for name in ("Comm_free", "Comm_disconnect"):
-        yield _call(name, "freed", role=None, during=forget)
+        yield declared(name, "freed", role=None, during=forget)
 
 
 def _others() -> Iterator[Call]:
-    yield _call("Init", "argc argv", role=Role.JOIN, after="meet_world()")
-    yield _call(
+    yield declared("Init", "argc argv", role=Role.JOIN, after="meet_world()")
+    yield declared(
         "Init_thread", "argc argv i32:required provided", role=Role.JOIN, after="meet_world()"
     )
     release = "for (int left = MOST_HELD; left; left--) free_later(NULL, false)"
-    yield _call("Finalize", "", role=Role.LEAVE, during=release)
-    yield _call("Abort", "comm i32:errorcode", role=None)
-    yield _call("Type_commit", "committed", role=None, after="meet_type(handle_at(committed, 0))")
-    yield _call("Type_dup", "oldtype newtype", role=None, after="meet_type(handle_at(newtype, 0))")
+    yield declared("Finalize", "", role=Role.LEAVE, during=release)
+    yield declared("Abort", "comm i32:errorcode", role=None)
+    yield declared(
+        "Type_commit", "committed", role=None, after="meet_type(handle_at(committed, 0))"
+    )
+    yield declared(
+        "Type_dup", "oldtype newtype", role=None, after="meet_type(handle_at(newtype, 0))"
+    )
     noted = "note_block(*(void **)baseptr, size, call.seen.correlation)"
-    allocate = _call("Alloc_mem", "size:size info baseptr", role=Role.ALLOCATE, after=noted)
+    allocate = declared("Alloc_mem", "size:size info baseptr", role=Role.ALLOCATE, after=noted)
     yield replace(allocate, memory=Memory.HOST)
-    yield _call(
+    yield declared(
         "Free_mem",
         "base",
         role=Role.FREE,

@@ -55,7 +55,8 @@ static void name_child(void *place, void *parent, int color) {
 static void meet(void *handle, communicator *own) {
     for (int at = MOST_PENDING; !own->id && at--;) {
         void *stored = NULL;
-        process_vm_readv(getpid(), &(struct iovec){&stored, 8}, 1, &(struct iovec){pending[at].place, 8}, 1, 0);
+        struct iovec from = {pending[at].place, sizeof stored}, to = {&stored, sizeof stored};
+        if (pending[at].place) process_vm_readv(getpid(), &to, 1, &from, 1, 0);
         if (stored == handle) own->id = pending[at].id, pending[at].place = NULL;
     }
     if (count_members(handle, &own->size) || own_rank(handle, &own->rank)) own->size = 0;

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-typedef struct { uint64_t send, receive, bytes, description, sequence, work; int64_t peer; } details;
+typedef struct { uint64_t send, receive, bytes, description, sequence, work, peer; } details;
 typedef struct { call_record call; details said; } operation;
 typedef struct { probe_call call; details said; } open_call;
 

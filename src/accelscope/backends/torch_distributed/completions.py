@@ -68,7 +68,12 @@ def _fates(rows: pl.DataFrame) -> pl.DataFrame:
     is_operation = (pl.col("kind") == Kind.API.value) & pl.col("collective").is_not_null()
     calls = rows.filter(is_operation, pl.col("work").is_not_null())
     ends = rows.filter(pl.col("kind").is_null()).select("work", done_ns=_START, has_failed="failed")
-    of_wait = {"wait": "correlation", "waited_ns": _START, "returned_ns": _END, "raised": "error"}
+    of_wait = {
+        "wait": pl.col("correlation"),
+        "waited_ns": _START,
+        "returned_ns": _END,
+        "raised": pl.col("error"),
+    }
     waits = (
         rows.filter(pl.col("name") == "Work.wait")
         .join_asof(

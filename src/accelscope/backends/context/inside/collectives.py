@@ -31,7 +31,7 @@ OPERATORS = {
 # The probe numbers the operators first, and then these.
 OTHERS = ("Work.wait", "Reducer.wait", "init_process_group", "destroy_process_group")
 # How a call's end is known. BLOCKS: its caller waits at once. UNSEEN: C++ waits for it.
-# IN_BACKWARD: DistributedDataParallel does, at the end of the pass. FOLLOWED: the probe sees it end.
+# IN_BACKWARD: DistributedDataParallel does, at the end of the pass. FOLLOWED: the probe sees it.
 BLOCKS, UNSEEN, IN_BACKWARD, FOLLOWED = (1 << bit for bit in range(8, 12))
 
 _REDUCTIONS = ("sum", "avg", "prod", "min", "max", "band", "bor", "bxor", "premul_sum")
