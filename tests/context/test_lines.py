@@ -101,6 +101,16 @@ def test_a_file_elsewhere_keeps_its_folders_to_itself(gpu, tmp_path):
     ]
 
 
+def test_the_installed_package_that_is_run_is_the_users(gpu, tmp_path):
+    package = tmp_path / "site-packages/tool"
+    package.mkdir(parents=True)
+    code = "import ctypes\nctypes.CDLL('libcuda.so.1').cudaDeviceSynchronize()"
+    written(package, code, "run.py")
+    env = gpu | {"PYTHONPATH": str(package.parent)}
+    trace = recorded(tmp_path, sys.executable, "-u", "-m", "tool.run", "-m", "x", env=env)
+    assert trace.events["frame"].drop_nulls().to_list() == ["tool/run.py(2): <module>"]
+
+
 def test_code_that_comes_and_goes_is_sampled_safely(gpu, tmp_path):
     code = """
         import ctypes, time

@@ -61,16 +61,14 @@ def test_the_report_splits_the_hosts_time_and_places_its_finding(default):
 
 
 def test_operators_are_those_that_pytorchs_profiler_sees(detailed):
-    def forward_and_backward(trace, since):
-        events = trace.events.filter(pl.col("start_ns") >= since, kind="operator")
-        return Counter(events.select("name", "shapes", "dtypes", "role").rows())
+    def in_last_epoch(events):
+        loads = events.filter(role="data_loading")["start_ns"].sort()
+        chosen = events.filter(pl.col("start_ns").is_between(loads[-5], loads[-1]), kind="operator")
+        return Counter(chosen.select("name", "shapes", "dtypes", "role").rows())
 
-    since = detailed.events.filter(role="data_loading")["start_ns"].sort()[5]
-    until = detailed.events.filter(role="data_loading")["start_ns"].max()
-    within = detailed.events.filter(pl.col("start_ns") <= until)
-    ours = forward_and_backward(accelscope.Trace.from_events(within), since)
+    ours = in_last_epoch(detailed.events)
     assert ours.total() > 300
-    assert ours == forward_and_backward(detailed.own, 0)
+    assert ours == in_last_epoch(detailed.own.events)
 
 
 def test_gradients_and_modules_can_be_told(detailed):

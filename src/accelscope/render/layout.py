@@ -33,6 +33,7 @@ FULL: list[Section] = [
 SHORT: list[Section] = [
     lambda trace, top: explanations.finding_section(trace, min(top, 3)),
     sections.device_section,
+    lambda trace, top: context.line_section(trace, min(top, 3)),
     context.brief_phase_section,
     sections.host_operator_section,
     sections.brief_kernel_section,

@@ -30,6 +30,7 @@ EXPORT void spool_count_dropped(uint64_t records);
    opens or closes. Ask again after a fork. */
 EXPORT void spool_follow_windows(void (*tell)(bool recording), bool recording_now);
 EXPORT void spool_step(int64_t number); /* at each step's start; it may open or close a window */
+EXPORT void spool_inferred_step(int64_t number); /* the same, unless the program marks its own */
 EXPORT void spool_start_thread(void *(*run)(void *), void *with); /* it takes no signals */
 
 /* Appends a finished record. One that cannot be stored is counted as dropped. */

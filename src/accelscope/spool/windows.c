@@ -25,7 +25,7 @@ static void tell_followers(void) {
     pthread_mutex_unlock(&lock);
 }
 
-void spool_step(int64_t number) {
+static void take_step(int64_t number) {
     if (!was_launched || root->first_step == root->end_step) return;
     bool inside = root->first_step <= number && number < root->end_step;
     if (inside == (atomic_exchange(&own_steps, OUTSIDE_STEPS + inside) == INSIDE_STEPS)) return;
@@ -34,6 +34,10 @@ void spool_step(int64_t number) {
     if (!inside && !root->inside_steps) root->past_steps++;
     tell_followers();
 }
+
+static _Atomic bool has_marked_steps;
+void spool_step(int64_t number) { has_marked_steps = true; take_step(number); }
+void spool_inferred_step(int64_t number) { if (!has_marked_steps) take_step(number); }
 
 static void *keep_looking(void *unused) {
     for (;; tell_followers()) usleep(LOOK_EVERY_US);

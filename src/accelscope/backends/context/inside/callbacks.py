@@ -45,26 +45,19 @@ def register(torch: Any, probe: ctypes.CDLL, shared: Any, with_operators: bool) 
         return int(add_callback(Callback(_address(start), end, 1, chosen, needs_inputs)))
 
     add("marker", USER_SCOPE)
-    if with_operators:
-        _measure_functions(library, shared)
-        _measure_tensors(torch, shared)
-        _read_tags(torch, shared)
-        shared.with_operators = True
-        handle = add("operator", FUNCTION, BACKWARD_FUNCTION, needs_inputs=True)
-    else:
-        handle = add("helper", BACKWARD_FUNCTION)
-    _switch_with_windows(library, probe, shared, handle)
-
-
-def _switch_with_windows(
-    library: ctypes.CDLL, probe: ctypes.CDLL, shared: Any, handle: int
-) -> None:
-    """Between windows, PyTorch need not prepare for a callback at each operator."""
-    shared.callback = handle
     shared.disable = _address(library._ZN2at15disableCallbackEm)
     shared.enable = _address(library._ZN2at16reenableCallbackEm)
+    if not with_operators:
+        shared.callback = add("helper", BACKWARD_FUNCTION)
+        probe.context_switch(False)
+        return
+    _measure_functions(library, shared)
+    _measure_tensors(torch, shared)
+    _read_tags(torch, shared)
+    shared.with_operators = True
+    shared.callback = add("operator", FUNCTION, BACKWARD_FUNCTION, needs_inputs=True)
+    # Between windows, PyTorch need not prepare for the callback. A forked child hears of none.
     spool.library.spool_follow_windows(probe.context_switch, True)
-    # A forked child is told of no window.
     os.register_at_fork(after_in_child=lambda: probe.context_switch(True))
 
 

@@ -45,6 +45,8 @@ class LinesState(Structure):
         ("keys", c_uint64 * FRAMES),
         ("library_functions", c_uint64 * (1 << 13)),
         ("library_pattern", c_char * (4 * LONGEST_PATH)),
+        # The package that `python -m` runs is the user's, wherever it is installed.
+        ("program_pattern", c_char * LONGEST_PATH),
         ("folder", c_char * LONGEST_PATH),
     )
 
@@ -62,7 +64,7 @@ class StepsState(Structure):
 class TorchState(Structure):
     _fields_ = (
         *_words("name_of call backward has_optimizer compiling_tid is_quiet with_operators"),
-        *_words("backward_passes collection callback enable disable"),
+        *_words("backward_passes collection callback enable disable helpers_asked_at"),
         *_words("type_at sequence_at forward_thread_at sizes_at dtype_at bool_tag list_tag"),
         ("steps", StepsState),
     )

@@ -7,6 +7,7 @@ import ctypes
 import os
 import sys
 from ctypes import c_uint64, c_void_p
+from types import MethodType
 
 from . import spool
 from .layout import LinesState
@@ -36,14 +37,15 @@ def install(_: object) -> None:
         os.close(shared.memory)
         return
     shared.library_pattern = os.fsencode(_library_pattern())
+    shared.program_pattern = os.fsencode(_program_pattern())
     shared.folder = os.fsencode(os.path.join(os.path.realpath("/proc/self/cwd"), ""))
     shared.code_type = id(type(install.__code__))
     hook = ctypes.cast(probe.context_frame_of_call, c_void_p)
     c_void_p.in_dll(spool.library, "spool_frame").value = hook.value
-    # A fork must not catch the sampler inside Python.
+    # A fork must not catch the sampler inside Python. No signal's handler can interrupt these calls.
     os.register_at_fork(
-        before=lambda: probe.pthread_mutex_lock(shared.lock),
-        after_in_parent=lambda: probe.pthread_mutex_unlock(shared.lock),
+        before=MethodType(probe.pthread_mutex_lock, shared.lock),
+        after_in_parent=MethodType(probe.pthread_mutex_unlock, shared.lock),
         after_in_child=_forget_parent,
     )
     atexit.register(stop)
@@ -103,6 +105,14 @@ def _measure() -> bool:
         return bool(is_code and is_placed)
     except (OSError, OverflowError):
         return False
+
+
+def _program_pattern() -> str:
+    words = getattr(sys, "orig_argv", [])
+    if getattr(sys, "argv", [""])[:1] != ["-m"] or not words:
+        return ""
+    package = words[-len(sys.argv)].partition(".")[0][:255]
+    return "" if package == "torch" else f"*-packages/{package}[/.]*"
 
 
 def _library_pattern() -> str:

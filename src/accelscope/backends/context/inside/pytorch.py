@@ -144,7 +144,7 @@ def _finish() -> None:
 
 
 def _forget_steps() -> None:
-    shared.steps = StepsState()
+    shared.steps, shared.helpers_asked_at = StepsState(), 0
 
 
 def _finish_in_children(workers: Any) -> None:

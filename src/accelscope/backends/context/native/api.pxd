@@ -10,7 +10,7 @@ cdef enum:
     LONGEST_RUN_NS = 200000000
     PERIOD_WITH_DEVICE_US = 2000
     PERIOD_BETWEEN_WINDOWS_US = 50000
-    HELP_PERIOD_NS = 100000000
+    HELP_PERIOD_NS = 1000000000
     # An IValue's tags, ours for those that vary, and limits of an operator's inputs.
     TENSOR = 1
     INTEGER = 5
@@ -40,6 +40,7 @@ cdef extern from "context.h" nogil:
         uint64_t keys[1]
         uint64_t library_functions[1]
         char library_pattern[1]
+        char program_pattern[1]
         char folder[1]
         span run
 
@@ -50,19 +51,20 @@ cdef extern from "context.h" nogil:
 
     ctypedef struct torch_state:
         uint64_t name_of, call, backward, has_optimizer, compiling_tid, is_quiet, with_operators
-        uint64_t backward_passes, collection, callback, enable, disable
+        uint64_t backward_passes, collection, callback, enable, disable, helpers_asked_at
         uint64_t type_at, sequence_at, forward_thread_at, sizes_at, dtype_at, bool_tag, list_tag
         steps_state steps
 
     lines_state lines "context_lines"
     torch_state torch "context_torch"
     bint in_phase
-    int64_t helped_at
+    uint64_t helped_at
     const void *observer_methods
 
     uint16_t context_frame()
     span *context_begin(int what, const char *name, int64_t number)
     void context_end(span *it)
+    void context_switch(unsigned char on)
     int phase_or(int what, int otherwise)
     span *enter(int what, const char *name, uint64_t object)
     void leave(int what, span *it)
@@ -74,7 +76,7 @@ cdef extern from "context.h" nogil:
     bint spool_recording()
     int64_t spool_now()
     uint32_t spool_tid()
-    void spool_step(int64_t number)
+    void spool_inferred_step(int64_t number)
     void spool_start_thread(void *(*run)(void *) noexcept nogil, void *)
     void spool_write(spool_stream *stream, const void *record)
     void *spool_open(spool_stream *stream)

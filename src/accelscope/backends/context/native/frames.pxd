@@ -1,4 +1,5 @@
 cimport cython
+from libc.stddef cimport wchar_t
 from libc.stdint cimport int64_t, uint16_t, uint64_t
 
 from .api cimport SpanPointer, Words
@@ -10,7 +11,9 @@ cdef Words _read(uint64_t address, Words copy) noexcept nogil
 @cython.locals(number=uint16_t, _=int)
 cdef uint16_t _place_of(uint64_t key) noexcept nogil
 
-@cython.locals(line=int, cut=size_t)
+cdef void _widen(uint64_t text, wchar_t *into, int room) noexcept nogil
+
+@cython.locals(line=int, is_library=bint, cut=size_t)
 cdef bint _learn(Words code, int offset, uint64_t key, uint16_t number) noexcept nogil
 
 @cython.locals(now=Words, gil=int, is_same=bint, is_users=bint)

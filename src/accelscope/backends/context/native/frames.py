@@ -33,21 +33,22 @@ def _place_of(key: int) -> int:
     return 0
 
 
+def _widen(text: int, into: Any, room: int) -> None:
+    into[api.PyUnicode_AsWideChar(cython.cast(cython.p_void, text), into, room - 1)] = 0
+
+
 def _learn(code: Any, offset: int, key: int, number: int) -> bool:
     """Names the line in the spool, if it is the user's; and says whether it is."""
     file = cython.declare(api.wchar_t[1024])
     name = cython.declare(api.wchar_t[256])
     text = cython.declare(cython.char[4096])
-    file[
-        api.PyUnicode_AsWideChar(cython.cast(cython.p_void, code[api.lines.file_at]), file, 1023)
-    ] = 0
-    name[
-        api.PyUnicode_AsWideChar(cython.cast(cython.p_void, code[api.lines.name_at]), name, 255)
-    ] = 0
+    _widen(code[api.lines.file_at], file, 1024)
+    _widen(code[api.lines.name_at], name, 256)
     line = api.PyCode_Addr2Line(cython.cast(cython.p_void, code), offset)
     if snprintf(text, 4096, "%ls(%d): %ls", file, line, name) < 0:
         return False
-    if api.fnmatch(api.lines.library_pattern, text, api.FNM_EXTMATCH) == 0:
+    is_library = api.fnmatch(api.lines.library_pattern, text, api.FNM_EXTMATCH) == 0
+    if is_library and api.fnmatch(api.lines.program_pattern, text, 0) != 0:
         return False
     cut = strlen(api.lines.folder)
     if strncmp(text, api.lines.folder, cut):

@@ -76,9 +76,9 @@ def context_marker(result: Any, function: Any) -> Any:
 
 
 def context_helper(result: Any, _: Any) -> Any:
-    """Says now and then that a thread works for another's backward pass, as it does on a GPU."""
-    if not api.in_phase and api.spool_now() - api.helped_at > api.HELP_PERIOD_NS:
-        api.helped_at = api.spool_now()
+    """Says once in a pass that a thread works for another's backward pass, as it does on a GPU."""
+    if not api.in_phase and api.helped_at != api.torch.helpers_asked_at:
+        api.helped_at = api.torch.helpers_asked_at
         api.context_end(api.context_begin(api.HELPER, "autograd thread", 0))
     result[0] = cython.NULL
     return result

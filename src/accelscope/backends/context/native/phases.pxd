@@ -15,6 +15,8 @@ cdef public void context_last_step() noexcept nogil
 @cython.locals(place=uint64_t, repeats=bint, is_over=bint, step=SpanPointer)
 cdef void _follow_steps(int what, uint64_t caller) noexcept nogil
 
+cdef bint _ask_for_helpers(span *backward) noexcept nogil
+
 cdef bint _is_main_thread() noexcept nogil
 
 cdef public int phase_or(int what, int otherwise) noexcept nogil
@@ -25,7 +27,7 @@ cdef public void leave(int what, span *it) noexcept nogil
 
 @cython.locals(
     address=uint64_t, what=int, phase=SpanPointer, module=SpanPointer, result=cython.p_void,
-    cls=Words, name=cython.p_char,
+    cls=Words, name=cython.p_char, asks=bint,
 )
 cdef public void *context_call(void *called, void *arguments, void *keywords) noexcept nogil
 

@@ -50,7 +50,7 @@ def _follow_steps(what: int, caller: int) -> None:
         is_over = repeats and api.torch.steps.seen != 1 << api.LOADING
     if not api.torch.steps.count or (is_over and what != api.OPTIMIZER):
         context_end(cython.cast(api.SpanPointer, api.torch.steps.open))
-        api.spool_step(api.torch.steps.count)
+        api.spool_inferred_step(api.torch.steps.count)
         step = context_begin(api.STEP, "step", api.torch.steps.count)
         api.torch.steps.open = cython.cast(cython.size_t, step)
         api.torch.steps.count += 1
@@ -92,12 +92,26 @@ def leave(what: int, it: Any) -> None:
             cython.cast(api.SpanPointer, api.torch.steps.open).end = api.spool_now()
 
 
+def _ask_for_helpers(backward: Any) -> bool:
+    """Following autograd's nodes costs too much for every pass, and one shows who runs them."""
+    if not backward or api.torch.with_operators or not api.torch.callback:
+        api.torch.helpers_asked_at = 0  # so the next window's first pass asks
+        return False
+    if backward.start - api.torch.helpers_asked_at < api.HELP_PERIOD_NS:
+        return False
+    api.torch.helpers_asked_at = backward.start
+    api.context_switch(True)
+    return True
+
+
 def context_call(called: Any, arguments: Any, keywords: Any) -> Any:
     """The `tp_call` of modules, and of what starts a backward pass."""
     address, module = cython.cast(cython.size_t, called), cython.NULL
+    asks = False
     if address == api.torch.backward:
         what = phase_or(api.BACKWARD, api.NOTHING)
         phase = enter(what, "backward", address)
+        asks = what == api.BACKWARD and _ask_for_helpers(phase)
     else:
         what = phase_or(api.FORWARD, api.NOTHING)
         phase = enter(what, "forward", address)
@@ -108,6 +122,8 @@ def context_call(called: Any, arguments: Any, keywords: Any) -> Any:
     api.torch.backward_passes += what == api.BACKWARD
     result = cython.cast(api.Call, api.torch.call)(called, arguments, keywords)
     api.torch.backward_passes -= what == api.BACKWARD
+    if asks:
+        api.context_switch(False)
     context_end(module)
     leave(what, phase)
     return result
