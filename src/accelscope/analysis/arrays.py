@@ -73,11 +73,11 @@ def quantiles_by(group: Array, values: Array, groups: int) -> pl.DataFrame:
     counts = sum_by(group, 1, groups)
     present = np.flatnonzero(counts).astype(np.int32)
     firsts = np.cumsum(counts) - counts
-    ordered = _sorted_within(group, values, groups)
+    ordered = sorted_within(group, values, groups)
     return pl.DataFrame({"group": present, **quantiles(ordered, firsts[present], counts[present])})
 
 
-def _sorted_within(group: Array, values: Array, groups: int) -> Array:
+def sorted_within(group: Array, values: Array, groups: int) -> Array:
     lowest = int(values.min(initial=0))
     bits = (int(values.max(initial=0)) - lowest).bit_length()
     if bits + groups.bit_length() > 63:

@@ -119,11 +119,11 @@ class _Cluster(Pool):
         self._address = address
         self.deaths = (MemoryError, KilledWorker)
         try:
-            self._client: Any = Client(address, set_as_default=False)
+            self._client: Any = Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError, TypeError) as error:
             cause = str(error).partition("\n")[0]
             raise AccelscopeError(f"Cannot reach a Dask scheduler at {address}: {cause}") from error
-        super().__init__(self._client.get_executor(pure=False))
+        super().__init__(self._client.get_executor(pure=False))  # type: ignore[no-untyped-call]
 
     def close(self) -> None:
         self._client.close()

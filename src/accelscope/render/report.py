@@ -14,13 +14,14 @@ from accelscope.render.output import records, stacked
 from accelscope.render.text import INDENT, paragraph
 from accelscope.trace.data import TraceData
 from accelscope.trace.health import MEANINGS
-from accelscope.trace.kinds import WORK, Kind
+from accelscope.trace.kinds import WORK, Kind, Role
 
 if TYPE_CHECKING:
     from accelscope.findings.summary import Summary
 
 DEFAULT_ROWS = 10
 _SHORT_ROWS = 5
+_SHORT_OPERATIONS = 500_000
 _KEYS = {"device_time": "devices"}
 
 
@@ -96,8 +97,7 @@ class Report:
         notes = self._notes()
         if self._summary and len(notes) > (most := self._top or _SHORT_ROWS):
             notes[most:] = [f"and {len(notes) - most:,} more"]
-        blocks += [_health(self._trace), _note_lines(notes)]
-        return "\n\n".join("\n".join(block) for block in blocks if block)
+        return _joined([*blocks, _health(self._trace), _note_lines(notes)])
 
     def __repr__(self) -> str:
         return self.to_text()
@@ -129,7 +129,26 @@ def as_html(text: str) -> str:
 
 def short_report(trace: TraceData) -> str:
     """About one screen, for the end of a recording."""
-    return Report(trace)._text(short=True)
+    if _is_empty(trace) or not _has_too_many_operations(trace):
+        return Report(trace)._text(short=True)
+    from accelscope.render import sections
+
+    blocks = [each(trace, _SHORT_ROWS) for each in (sections.device_section, sections.call_section)]
+    blocks.append(["Matching this much communication takes a while. `accelscope report` does it."])
+    return _joined([*blocks, _health(trace), _note_lines(trace.metadata.notes)])
+
+
+def _has_too_many_operations(trace: TraceData) -> bool:
+    from accelscope.analysis.selectors import IS_COMMUNICATION, has_role
+    from accelscope.analysis.timeline import timeline
+
+    sites = timeline(trace).sites
+    count = sites.filter(IS_COMMUNICATION | has_role(Role.COMMUNICATE))["count"].sum()
+    return count > _SHORT_OPERATIONS and sites["rank"].n_unique() > 1
+
+
+def _joined(blocks: list[list[str]]) -> str:
+    return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
 def _is_empty(trace: TraceData) -> bool:

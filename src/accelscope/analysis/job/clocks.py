@@ -6,11 +6,12 @@ import polars as pl
 
 from accelscope.analysis.caching import once_per_trace
 from accelscope.analysis.job.digest import Job
-from accelscope.analysis.job.matching import ENDS_TOGETHER, matched
+from accelscope.analysis.job.matching import matched
 
 _SCHEMA = {"rank": int, "reference": int, "since_ns": int, "offset_ns": int, "drift_ppm": float}
 _SCHEMA |= {"uncertainty_ns": int, "collectives": int}
 _POINT = ["meeting", "series", "rank", "host", "on_device", "start_ns", "end_ns", "length"]
+_ENOUGH_POINTS = 500
 _FEWEST_FOR_DRIFT = 4
 # Some sources give whole microseconds.
 _ROUNDING_NS = 1000
@@ -27,8 +28,10 @@ def on_one_clock(time: str) -> pl.Expr:
 @once_per_trace
 def clocks(job: Job) -> pl.DataFrame:
     """At `since_ns`, a rank's clock is `offset_ns` ahead of the reference's, and then drifts."""
-    points = matched(job).filter(ENDS_TOGETHER, pl.col("plain"), pl.col("ranks") > 1)
-    points = points.select(_POINT)
+    rows = matched(job).lazy()
+    points = _thinned(
+        rows.filter("together", "plain", pl.col("ranks") > 1).select(_POINT).collect()
+    )
     fits = [pl.DataFrame(schema=_SCHEMA)]
     anchors = None
     for level in _levels(points):
@@ -48,6 +51,17 @@ def clocks(job: Job) -> pl.DataFrame:
     everyone = pl.DataFrame({"rank": job.ranks}, {"rank": int})
     table = everyone.join(pl.concat(fits), on="rank", how="left", maintain_order="left")
     return table.with_columns(pl.col("collectives").fill_null(0))
+
+
+def _thinned(points: pl.DataFrame) -> pl.DataFrame:
+    """Evenly spaced meetings of each series. More would not make a line better."""
+    counted = pl.col("meeting").rank("dense") - 1
+    stride = pl.col("meeting").n_unique() // _ENOUGH_POINTS + 1
+    if len(points) <= 2 * _ENOUGH_POINTS:
+        return points
+    meetings = points.select("series", "meeting").unique("meeting")
+    kept = meetings.filter((counted % stride == 0).over("series"))
+    return points.filter(pl.col("meeting").is_in(kept["meeting"].implode()))
 
 
 def _levels(points: pl.DataFrame) -> list[pl.DataFrame]:

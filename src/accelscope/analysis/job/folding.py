@@ -44,8 +44,8 @@ def fold(trace: TraceData, rows: pl.DataFrame, described: list[str]) -> pl.DataF
 def _with_launches(trace: TraceData, work: pl.DataFrame) -> pl.DataFrame:
     ids = work["correlation"].drop_nulls()
     calls = trace.scan().filter(IS_CALL, pl.col("correlation").is_in(ids.implode()))
-    launches = calls.select(*_LINK, "tid", issued_ns=_START).sort("issued_ns")
-    launches = (launches if len(ids) else launches.clear()).unique(_LINK, keep="first").collect()
+    timed = calls.select(*_LINK, "tid", issued_ns=_START).sort("issued_ns")
+    launches = (timed if len(ids) else timed.clear()).unique(_LINK, keep="first").collect()
     work = work.drop("tid").join(
         launches, on=_LINK, how="left", nulls_equal=True, maintain_order="left"
     )

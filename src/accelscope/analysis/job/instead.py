@@ -79,8 +79,8 @@ def _compared(rows: pl.DataFrame, key: list[str], rank: int, peers: list[int]) -
         place = (len(peers) - 1) // 2
         return pl.col(column).sort(descending=True).slice(place, 1).sum()
 
-    usual = rows.filter(pl.col("rank").is_in(peers)).group_by(key)
-    usual = usual.agg(peers_ns=median("total_ns"), peers_count=median("count"))
+    of_peers = rows.filter(pl.col("rank").is_in(peers)).group_by(key)
+    usual = of_peers.agg(peers_ns=median("total_ns"), peers_count=median("count"))
     table = rows.filter(rank=rank).join(usual, on=key, how="left", nulls_equal=True)
     return table.with_columns(pl.col("peers_ns", "peers_count").fill_null(0))
 

@@ -7,6 +7,7 @@ import polars as pl
 
 from accelscope.analysis.caching import once_per_trace
 from accelscope.analysis.job.digest import Job
+from accelscope.analysis.job.groups import Groups
 from accelscope.analysis.job.tables import rank_waits
 from accelscope.analysis.job.waiting import own_part, waits
 
@@ -37,18 +38,9 @@ def run_ns(job: Job) -> int:
 @once_per_trace
 def stragglers(job: Job) -> list[Straggler]:
     """Costliest first."""
-    rows = waits(job).filter(pl.col("ranks") > 1)
-    if rows.is_empty():
+    rows = waits(job).lazy().filter(pl.col("ranks") > 1).with_columns(own_ns=own_part("late_ns"))
+    if (table := _lateness(rows)).is_empty():
         return []
-    is_first = (pl.int_range(pl.len()) == 0).over("rank")
-    waited = pl.col("waiting_ns").fill_null(0)
-    rows = rows.with_columns(
-        own_ns=own_part("late_ns"),
-        is_first=is_first,
-        judged=~is_first | (pl.len().over("rank") < _ENOUGH_WITHOUT_FIRST),
-    ).with_columns(waited=(waited * pl.col("judged")).sum().over("rank"))
-    waiter = pl.col("waited").get(waited.arg_max()).over("meeting")
-    table = _lateness(rows.with_columns(spared=waiter - pl.col("waited")))
     length = run_ns(job)
     excess = pl.min_horizontal(pl.col("total") - _of_the_others("total"), "spared")
     cost = (excess + pl.col("left_out")).clip(upper_bound=length).round()
@@ -64,12 +56,22 @@ def stragglers(job: Job) -> list[Straggler]:
     found = table.with_columns(cost=cost).filter(matters, stands_out | began_so)
     found = found.sort(-pl.col("cost"), "rank").select("rank", "cost", "at_first")
     return [
-        Straggler(rank, int(cost_ns), at_first, rows.lazy().filter(rank=rank))
+        Straggler(rank, int(cost_ns), at_first, rows.filter(rank=rank))
         for rank, cost_ns, at_first in found.iter_rows()
     ]
 
 
-def _lateness(rows: pl.DataFrame) -> pl.DataFrame:
+def _lateness(shared: pl.LazyFrame) -> pl.DataFrame:
+    rows = shared.select(
+        *("rank", "meeting", "ranks", "on_device", "is_last", "own_ns"),
+        pl.col("waiting_ns").fill_null(0),
+        is_first=pl.col("rank").ne_missing(pl.col("rank").shift()),
+    ).collect()
+    ranks, waiting = Groups(rows["rank"].rle_id()), rows["waiting_ns"].to_numpy()
+    is_judged = ~rows["is_first"].to_numpy() | (ranks.total(1) < _ENOUGH_WITHOUT_FIRST)
+    waited = ranks.total(waiting * is_judged)
+    spared = waited[Groups(rows["meeting"]).row_of_least(-waiting)] - waited
+    rows = rows.with_columns(judged=is_judged, spared=spared)
     judged = pl.col("judged")
     own = (_OWN * judged).cast(pl.Float64)
     chance = judged / pl.col("ranks")

@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 import polars as pl
 
+from accelscope.analysis.arrays import Array
 from accelscope.analysis.caching import once_per_trace
 from accelscope.analysis.job.clocks import clocks
 from accelscope.analysis.job.digest import Job
-from accelscope.analysis.job.operations import IS_MESSAGE
+from accelscope.analysis.job.groups import Groups
 from accelscope.analysis.job.traffic import traffic
 from accelscope.analysis.job.waiting import own_part, waits
 from accelscope.trace.kinds import Operation
@@ -22,7 +23,7 @@ _CROSSINGS = {
     **dict.fromkeys([Operation.GATHER, Operation.SCATTER], 1),
 }
 _WHOLE = [Operation.BROADCAST.value, Operation.REDUCE.value, Operation.SEND.value]
-_OPERATION = pl.when(IS_MESSAGE).then(pl.lit(Operation.SEND.value)).otherwise("operation")
+_OPERATION = pl.when("is_message").then(pl.lit(Operation.SEND.value)).otherwise("operation")
 
 
 @once_per_trace
@@ -58,37 +59,47 @@ def ranks(job: Job) -> pl.DataFrame:
 
 @once_per_trace
 def _meetings(job: Job) -> pl.DataFrame:
-    """In order of time, numbered by `id`."""
-    table = (
-        waits(job)
-        .group_by("meeting")
-        .agg(
-            _OPERATION.first().alias("operation"),
-            pl.col("group", "sequence", "ranks", "transfer_ns").first(),
-            pl.col("group_size", "bytes").max(),
-            pl.col("start_ns").min(),
-            pl.col("end_ns").max(),
-            waiting_ns=pl.when(_IS_MATCHED.first(), _WAITING.count() > 0).then(_WAITING.sum()),
-            delay_ns=pl.when(_IS_MATCHED.first()).then(_WAITING.max()),
-            last_rank=pl.when(_WAITING.max() > 0).then(pl.col("last").first()),
-        )
+    rows = waits(job)
+    meetings = Groups(rows["meeting"])
+    is_last = rows["is_last"].to_numpy()
+
+    def of_all(combine: Callable[[Array], Array], name: str, unknown: int = -1) -> pl.Series:
+        values = combine(rows[name].fill_null(unknown).to_numpy())[is_last]
+        return pl.Series(name, values).replace(-1, None)
+
+    is_known = _IS_MATCHED & _WAITING.is_not_null()
+    return rows.filter("is_last").select(
+        *("meeting", "group", "sequence", "ranks", "transfer_ns"),
+        *(of_all(meetings.most, name) for name in ["group_size", "bytes", "end_ns"]),
+        of_all(meetings.least, "start_ns"),
+        operation=_OPERATION,
+        waiting_ns=pl.when(is_known).then(of_all(meetings.total, "waiting_ns", 0)),
+        delay_ns=pl.when(is_known).then("delay_ns"),
+        last_rank=pl.when(pl.col("delay_ns") > 0).then("rank"),
     )
-    table = as_text(table.lazy()).sort("start_ns", "meeting").with_row_index("id")
-    return table.with_columns(pl.col("id").cast(pl.Int64)).collect()
+
+
+def _by_time(job: Job) -> pl.LazyFrame:
+    table = _meetings(job).lazy().sort("start_ns", "meeting")
+    return table.with_columns(id=pl.int_range(pl.len()))
 
 
 def collectives(job: Job) -> pl.DataFrame:
     """Each collective, and each message, matched across its ranks."""
-    return _meetings(job).select(
-        *("id", "operation", "group", "sequence", "group_size", "ranks", "bytes", "start_ns"),
-        *("end_ns", "transfer_ns", "waiting_ns", "delay_ns", "last_rank"),
+    return (
+        as_text(_by_time(job))
+        .collect()
+        .select(
+            *("id", "operation", "group", "sequence", "group_size", "ranks", "bytes", "start_ns"),
+            *("end_ns", "transfer_ns", "waiting_ns", "delay_ns", "last_rank"),
+        )
     )
 
 
 def arrivals(job: Job) -> pl.DataFrame:
     """Each rank's part in each collective and message, on one clock."""
-    rows = waits(job).join(_meetings(job).select("meeting", "id"), on="meeting")
-    table = rows.lazy().select(
+    rows = waits(job).lazy().join(_by_time(job).select("meeting", "id"), on="meeting")
+    table = rows.join(clocks(job).lazy(), on="rank", how="left").select(
         *("id", "rank", "operation", "name", "start_ns", "blocked_ns", "end_ns", "uncertainty_ns"),
         "transfer_ns",
         waiting_ns=pl.when(_IS_MATCHED).then(_WAITING),
@@ -118,6 +129,7 @@ def bandwidths(job: Job) -> pl.DataFrame:
             transfer.sum(),
             waiting_ns=pl.when(_WAITING.count() > 0).then((_WAITING // pl.col("ranks")).sum()),
         )
+        .cast({"operation": pl.String, "group": pl.String})
         .with_columns(algorithm_bytes_per_s=rate, bus_bytes_per_s=rate * factor)
         .sort(-transfer - _WAITING.fill_null(0), *keys)
     )

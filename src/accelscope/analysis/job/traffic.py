@@ -8,6 +8,11 @@ from accelscope.analysis.job.matching import grouped
 from accelscope.analysis.job.members import members
 from accelscope.trace.kinds import Operation
 
+_TELLING = [
+    *("group_id", "group_ranks", "group_size", "group_rank", "rank", "collective", "root"),
+    *("peer_rank", "bytes", "send_bytes", "send_sizes"),
+]
+
 
 def _is(*operations: Operation) -> pl.Expr:
     return pl.col("collective").is_in([operation.value for operation in operations])
@@ -16,7 +21,8 @@ def _is(*operations: Operation) -> pl.Expr:
 @once_per_trace
 def traffic(job: Job) -> pl.DataFrame:
     """The bytes from each rank to each other, and the operations that they were in."""
-    rows = grouped(job)
+    # Most operations repeat.
+    rows = grouped(job).group_by(_TELLING).agg(count=pl.len().cast(pl.Int64))
     places = members(rows)
     own = places.unique(["group_id", "member"]).rename({"member": "rank", "place": "own"})
     sizes = places.group_by("group_id").agg(seen=pl.len())
@@ -65,15 +71,13 @@ def _even_parts(rows: pl.DataFrame) -> pl.DataFrame:
         .then(pl.col("root").fill_null(-1))
     )
     even = rows.filter(pl.col("send_sizes").is_null())
-    return even.select("group_id", "rank", place=place, bytes=size, count=pl.lit(1, pl.Int64))
+    return even.select("group_id", "rank", place=place, bytes=size * pl.col("count"), count="count")
 
 
 def _listed_parts(rows: pl.DataFrame) -> pl.DataFrame:
     count, size = pl.col("count"), pl.col("bytes")
     return (
         rows.drop_nulls("send_sizes")
-        .group_by("group_id", "rank", "send_sizes")
-        .agg(count=pl.len().cast(pl.Int64))
         .with_columns(bytes=pl.col("send_sizes").cast(pl.String).str.extract_all(r"\d+"))
         .with_columns(place=pl.int_ranges(size.list.len()))
         .explode("bytes", "place")

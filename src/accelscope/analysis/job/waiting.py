@@ -1,118 +1,115 @@
 """How long each rank waited in each operation, for whom, and who was late through its own fault."""
 
+import numpy as np
 import polars as pl
 
+from accelscope.analysis.arrays import EARLIEST, Array
 from accelscope.analysis.caching import once_per_trace
 from accelscope.analysis.job.clocks import clocks, on_one_clock
 from accelscope.analysis.job.digest import Job
-from accelscope.analysis.job.matching import ENDS_TOGETHER, matched
-from accelscope.analysis.job.operations import IS_MESSAGE
+from accelscope.analysis.job.groups import Groups, numbered
+from accelscope.analysis.job.matching import matched
 from accelscope.trace.kinds import Operation
 
-_WAITING, _LENGTH, _LATE = pl.col("waiting_ns"), pl.col("length"), pl.col("late_ns")
-_START, _BLOCKED, _END = pl.col("start_ns"), pl.col("blocked_ns"), pl.col("end_ns")
-
-
-def _of_meeting(value: pl.Expr) -> pl.Expr:
-    return value.over("meeting")
+_TIMES = ["start_ns", "blocked_ns", "end_ns"]
 
 
 @once_per_trace
 def waits(job: Job) -> pl.DataFrame:
-    """The matched operations on one clock, in each rank's order of blocking, with these:
+    """The matched operations on one clock, which is `ahead_ns` behind the rank's own, with these:
 
     `transfer_ns`: the shortest on any rank. `waiting_ns`: null if the clocks cannot tell.
     `is_last`, and `last`, the rank that is. `delay_ns`, on that rank: the longest wait for it.
     `late_ns`: how much later than is typical the rank came. `excused_ns`: how much longer than
-    they did it had itself waited elsewhere since these ranks last met.
+    the rank that waited longest it had itself waited elsewhere, since these ranks last met.
     """
-    rows = matched(job).join(clocks(job), on="rank", how="left", maintain_order="left")
-    rows = rows.with_columns(
-        *(on_one_clock(time) for time in ["start_ns", "blocked_ns", "end_ns"]),
-        own_start_ns=_BLOCKED,
-        own_end_ns=_END,
-        transfer_ns=_of_meeting(_LENGTH.min()),
-    )
-    rows = _with_waiting(rows).sort("rank", "blocked_ns", "row")
-    typical = _of_meeting(_WAITING.quantile(0.5, "higher")).cast(pl.Int64)
-    delay = pl.when("is_last").then(_of_meeting(_WAITING.max())).otherwise(0).fill_null(0)
+    rows, reference, uncertainty = _on_one_clock(matched(job), clocks(job))
+    meetings = Groups(rows["meeting"])
+    length, together = rows["length"].to_numpy(), rows["together"].to_numpy()
+    transfer = meetings.least(length)
+    # Ranks that leave together need no clock: the one that spent least time there came last.
+    waiting, is_last = length - transfer, meetings.is_least(length)
+    by_length = together | rows["is_message"].to_numpy()
+    is_known = np.ones(len(rows), bool)
+    if not (by_length.all() and rows["plain"].all()):
+        aligned = meetings.all((reference >= 0) & (reference == meetings.most(reference)))
+        by_length |= ~aligned & (meetings.total(2 * length <= meetings.most(length)) == 1)
+        by_length = meetings.all(by_length & rows["plain"].to_numpy())
+        by_clock, came_last = _by_clock(rows, meetings, meetings.most(uncertainty))
+        if _arrives_before_sent(rows, meetings, ~aligned & ~by_length):
+            is_known = aligned | by_length
+        waiting = _once_a_call(rows, np.where(by_length, waiting, by_clock) * is_known)
+        is_last = np.where(by_length, is_last, came_last)
+    delay = meetings.most(waiting) * is_last
     # Where ranks leave at different times, those that were not waited for were not late.
-    late = pl.when("by_length", ENDS_TOGETHER).then((typical - _WAITING).clip(lower_bound=0))
-    return rows.with_columns(
-        last=_of_meeting(pl.col("rank").filter("is_last").first()),
+    late = np.where(by_length & together, meetings.upper_median(waiting) - waiting, delay)
+    elsewhere = _waited_elsewhere(rows, waiting)
+    return rows.drop("host", "series", "channel", "call", "length").with_columns(
+        transfer_ns=transfer,
+        waiting_ns=pl.when(pl.Series(is_known)).then(pl.Series(waiting)),
+        is_last=is_last,
+        last=meetings.total(rows["rank"].to_numpy() * is_last),
         delay_ns=delay,
-        late_ns=late.otherwise(delay),
-        excused_ns=_waited_elsewhere(rows),
-    ).with_columns(
-        excused_ns=(
-            pl.col("excused_ns") - _of_meeting(pl.col("excused_ns").get(_WAITING.arg_max()))
-        )
-        .clip(lower_bound=0)
-        .fill_null(0)
+        late_ns=late.clip(0),
+        excused_ns=(elsewhere - elsewhere[meetings.row_of_least(-waiting)]).clip(0),
     )
-
-
-def _with_waiting(rows: pl.DataFrame) -> pl.DataFrame:
-    """Ranks that leave together need no clock: the one that spent least time there came last."""
-    is_aligned = pl.col("offset_ns").is_not_null().all() & (pl.col("reference").n_unique() == 1)
-    is_short = _LENGTH.max() >= 2 * _LENGTH
-    needs_no_clock = (ENDS_TOGETHER | IS_MESSAGE).all() | (~is_aligned & (is_short.sum() == 1))
-    by_length = _of_meeting(pl.col("plain").all() & needs_no_clock)
-    rows = rows.with_columns(
-        by_length=by_length,
-        waiting_ns=_LENGTH - pl.col("transfer_ns"),
-        is_last=_of_meeting(_LENGTH.rank("ordinal") == 1),
-    )
-    if rows["by_length"].all():
-        return rows
-    rows = rows.with_columns(aligned=_of_meeting(is_aligned))
-    return pl.concat([rows.filter("by_length"), _by_clock(rows.filter(~pl.col("by_length")))])
-
-
-def _by_clock(rows: pl.DataFrame) -> pl.DataFrame:
-    """The last is the last to come before the rank that waited could leave."""
-    waiter = pl.when(IS_MESSAGE).then(_of_meeting(_END.get(_BLOCKED.arg_min())))
-    left = waiter.otherwise(_of_meeting(_END.get((_END - _BLOCKED).arg_max())))
-    rows = rows.with_columns(left=left + _of_meeting(pl.col("uncertainty_ns").max()).fill_null(0))
-    # A library may move nothing until its program waits.
-    came = pl.when(pl.col("left") >= _BLOCKED).then(_BLOCKED).otherwise(_START)
-    rows = rows.with_columns(came=pl.when(came <= pl.col("left")).then(came))
-    waiting = pl.min_horizontal(_of_meeting(pl.col("came").max()), _END) - _BLOCKED
-    is_known = pl.col("aligned") | (not _arrives_before_sent(rows.filter(~pl.col("aligned"))))
-    return (
-        rows.with_columns(
-            waiting_ns=pl.when(is_known).then(waiting.clip(lower_bound=0)),
-            is_last=_of_meeting(pl.col("came").rank("ordinal", descending=True).eq_missing(1)),
-        )
-        .with_columns(
-            # One call that waits for many operations waits once, for the one that came last.
-            waiting_ns=_WAITING
-            * (_WAITING.rank("ordinal", descending=True).over("rank", "blocked_ns") == 1)
-        )
-        .drop("left", "came")
-    )
-
-
-def _arrives_before_sent(rows: pl.DataFrame) -> bool:
-    sent = _of_meeting(_START.filter(pl.col("collective") == Operation.SEND.value).first())
-    return bool(rows.select((sent > _END).any()).item())
-
-
-def _waited_elsewhere(rows: pl.DataFrame) -> pl.Series:
-    """In other channels, since the rank last blocked in this one."""
-    waiting = _WAITING.fill_null(0)
-    earlier = waiting.cum_sum() - waiting
-    own = ["rank", "channel"]
-    sums = rows.select(*own, "blocked_ns", anywhere=earlier.over("rank"), here=earlier.over(own))
-    elsewhere = pl.col("anywhere").min().over("rank", "blocked_ns")
-    elsewhere -= pl.col("here").min().over(*own, "blocked_ns")
-    total = pl.col("total")
-    sums = sums.with_columns(total=elsewhere).with_columns(
-        since=(total - total.shift(fill_value=0)).over(own)
-    )
-    return sums.select(pl.col("since").max().over(*own, "blocked_ns")).to_series()
 
 
 def own_part(column: str) -> pl.Expr:
     """Of a delay or lateness, what the rank did not just pass on."""
     return (pl.col(column) - pl.col("excused_ns")).clip(lower_bound=0)
+
+
+def _on_one_clock(rows: pl.DataFrame, lines: pl.DataFrame) -> tuple[pl.DataFrame, Array, Array]:
+    """Also each row's reference rank, or -1, and its clock's uncertainty."""
+    own = rows.lazy().select("rank", *_TIMES)
+    moved = own.join(lines.lazy(), on="rank", how="left", maintain_order="left").select(
+        *map(on_one_clock, _TIMES),
+        pl.col("reference").fill_null(-1),
+        pl.col("uncertainty_ns").fill_null(0),
+        ahead_ns=pl.col("end_ns") - on_one_clock("end_ns"),
+    )
+    *times, reference, uncertainty, ahead = moved.collect().rechunk()
+    return rows.with_columns(*times, ahead), reference.to_numpy(), uncertainty.to_numpy()
+
+
+def _by_clock(rows: pl.DataFrame, meetings: Groups, uncertainty: Array) -> tuple[Array, Array]:
+    """The waiting, and who was last: the last to come before the rank that waited could leave."""
+    start, blocked, end = (rows[name].to_numpy() for name in _TIMES)
+    waiter = meetings.row_of_least(np.where(rows["is_message"], blocked, blocked - end))
+    left = end[waiter] + uncertainty
+    # A library may move nothing until its program waits.
+    came = np.where(blocked <= left, blocked, np.where(start <= left, start, EARLIEST + 1))
+    waiting = np.minimum(meetings.most(came), end) - blocked
+    return waiting.clip(0), meetings.is_least(-came)
+
+
+def _once_a_call(rows: pl.DataFrame, waiting: Array) -> Array:
+    """A call that waits for many operations waits once, for the one that came last."""
+    return np.where(Groups(rows["call"]).is_least(-waiting), waiting, 0)
+
+
+def _arrives_before_sent(rows: pl.DataFrame, meetings: Groups, doubtful: Array) -> bool:
+    sends = (rows["operation"] == Operation.SEND.value).fill_null(False).to_numpy()
+    sent = meetings.most(np.where(sends, rows["start_ns"], EARLIEST))
+    return bool((doubtful & (rows["end_ns"].to_numpy() < sent)).any())
+
+
+def _waited_elsewhere(rows: pl.DataFrame, waiting: Array) -> Array:
+    """In other channels, since the rank last blocked in this one."""
+    if rows["channel"].max() in (0, None):
+        return np.zeros_like(waiting)
+    earlier = np.cumsum(waiting) - waiting
+    anywhere = Groups(rows["call"]).least(earlier) - Groups(rows["rank"].rle_id()).least(earlier)
+    lane = numbered(rows, "rank", "channel")
+    order = lane.to_frame("lane").select(pl.arg_sort_by("lane", maintain_order=True)).to_series()
+    order_of, lanes = order.to_numpy(), lane[order].to_numpy()
+    # A visit is a call's operations in one channel.
+    is_new = np.diff(lanes, prepend=-1) != 0
+    starts = is_new | (np.diff(rows["call"][order].cast(pl.Int64), prepend=-1) != 0)
+    here = (np.cumsum(waiting[order_of]) - waiting[order_of])[starts]
+    total = anywhere[order_of][starts]
+    since = np.where(is_new[starts], total, np.diff(total - here, prepend=0))
+    result = np.empty_like(waiting)
+    result[order_of] = since[np.cumsum(starts) - 1]
+    return result

@@ -39,7 +39,7 @@ _AT_START = "If the ranks' recordings start apart, judge a later step (--step)."
 
 
 def find(job: Job) -> Iterator[Finding]:
-    shared = waits(job).filter(pl.col("ranks") > 1)
+    shared = waits(job).select("rank", "ranks", "waiting_ns").filter(pl.col("ranks") > 1)
     if shared.is_empty():
         raise MissingEvidence("no operation was seen on two ranks")
     found = stragglers(job)
@@ -64,15 +64,15 @@ def _finding(job: Job, straggler: Straggler, peers: list[int], others: list[int]
         sentences.append(_spread(path))
     if others:
         sentences.append(f"Ranks {spelled(others, 4)} are late too")
-    worst = rows.sort("own_ns").row(-1, named=True)
+    worst = rows.row(rows["own_ns"].arg_max() or 0, named=True)
     return Finding(
         name,
         cost,
         summary,
         ". ".join(sentences),
         advice,
-        example_start_ns=worst["own_start_ns"] - worst["own_ns"],
-        example_end_ns=worst["own_end_ns"],
+        example_start_ns=worst["blocked_ns"] + worst["ahead_ns"] - worst["own_ns"],
+        example_end_ns=worst["end_ns"] + worst["ahead_ns"],
     )
 
 
