@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 import accelscope
-from accelscope.testing import build, call
+from accelscope.testing import build, call, collective
 from accelscope.trace.metadata import Window
 from tests.check.support import blamed, checked, operation, recorded
 from tests.ranks.test_scale import scheduler as scheduler
@@ -154,3 +154,23 @@ def test_a_cut_is_not_a_whole_run(tmp_path):
     recorded(events, operation(0, 30, None, sequence=1)).save(tmp_path / "job.parquet")
     assert accelscope.load(tmp_path / "job.parquet").check().problems
     assert not accelscope.load(tmp_path / "job.parquet", time=(0, 12)).check().problems
+
+
+def test_kernels_that_never_ended_are_known_by_their_calls():
+    """Rank 0 is gone. Rank 2 has run ahead of rank 1 only because rank 1 is held up."""
+
+    def queued(rank, time, members, number, has_run=False):
+        columns = {"sequence": number, "bytes": 8, "group_ranks": None, "correlation": time}
+        launch = operation(rank, time, time + 1, members=members, group=str(members), **columns)
+        kernel = collective(time + 2, time + 3, rank=rank, correlation=time)
+        return [launch, kernel] if has_run else [launch]
+
+    pairs = [(0, 1), (1, 2), (2, 3)]
+    events = [
+        queued(it, 10 + 10 * at, pair, 0, True) for at, pair in enumerate(pairs) for it in pair
+    ]
+    events += [queued(1, 50, (0, 1), 1), queued(1, 60, (1, 2), 1), queued(2, 60, (1, 2), 1)]
+    events += [queued(3, 70, (2, 3), 1)]
+    assert blamed(recorded(*events, ranks=0, health=Counter(ended_early=4)).check()) == [
+        ("hang", [0])
+    ]

@@ -109,6 +109,7 @@ def _variants(collectives: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     is_exact = pl.any_horizontal(
         pl.col("in_place", "send_address", "receive_address").is_not_null()
     )
+    is_strict = pl.col("in_place").is_not_null()
     has_size = (is_exact & ~operation.str.ends_with("_v")) | operation.is_in(_SURE_SIZES)
     # Where nothing is sent, any type will do.
     is_typed = (pl.col("bytes") != 0).fill_null(True) & (operation != Operation.BARRIER.value)
@@ -117,7 +118,7 @@ def _variants(collectives: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         pl.when(is_typed).then(pl.col("element_type").cast(pl.String)),
         pl.col("reduction").cast(pl.String),
         pl.when(has_size).then(pl.col("bytes", "elements")),
-        operation=pl.when(is_exact).then(operation).otherwise(operation.str.strip_suffix("_v")),
+        operation=pl.when(is_strict).then(operation).otherwise(operation.str.strip_suffix("_v")),
     )
     variant = pl.struct("number", *SIGNATURE).hash().sum().over("rank", "group_index")
     calls = calls.with_columns(variant=variant)

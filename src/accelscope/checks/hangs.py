@@ -28,11 +28,11 @@ class Hangs:
         excused: set[int],
     ) -> None:
         self._states, self._tables, self._messages = states, tables, messages
-        self._waits, self._excused = waits.of, excused
+        self._waits, self._rank_at, self._excused = waits.of, waits.rank_at, excused
         self._graph: Graph[int | Wait] = Graph()
         for rank, held in waits.of.items():
             # Its queue is stopped at something that needs nobody else.
-            is_stalled = held and held[0].done and not held[0].lacks and states[rank].is_dump
+            is_stalled = held and held[0].done and not held[0].lacks and not states[rank].has_joined
             unmet = [] if is_stalled or rank in excused else [wait for wait in held if wait.lacks]
             self._graph[rank] = unmet
             for wait in unmet:
@@ -45,6 +45,7 @@ class Hangs:
         ends = [rank for rank in self._waits if not self._graph[rank] and rank not in self._excused]
         idle = [rank for rank in ends if not self._waits[rank] and rank in self._sources]
         held = [rank for rank in ends if self._waits[rank]]
+        held = [rank for rank in held if not self._waits[rank][0].what.is_inferred]
         stalled = [rank for rank in held if any(wait.done for wait in self._waits[rank])]
         found = [*self._deadlocks(), *self._absences(idle), *self._stalls(stalled)]
         # Either may only be waiting for a cause that is already known.
@@ -100,7 +101,7 @@ class Hangs:
             f"{named(wait.waiters)} is held in {self._what(wait)}, of "
             f"{counted(sent.bytes, 'byte')}; the receiver has room for {room:,}."
         )
-        ends = [*wait.waiters, sent.group.rank_at(sent.peer) or 0]
+        ends = [*wait.waiters, self._rank_at(sent.group, sent.peer) or 0]
         return problem(Fault.COUNT_MISMATCH, ends, sentence) if sent.bytes > room else None
 
     def _deadlocks(self) -> Iterator[Problem]:
@@ -126,7 +127,7 @@ class Hangs:
             return f"{quoted(operation)} {sequence} of {group}"
         words = quoted(name or "a call")
         if operation in (Operation.SEND, Operation.RECV):
-            rank = group.rank_at(peer) if group else None
+            rank = self._rank_at(group, peer) if group else None
             end = (
                 f"rank {rank}"
                 if rank is not None

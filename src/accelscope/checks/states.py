@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from accelscope.analysis.job.operations import IS_MESSAGE
 from accelscope.readers.cuts import CUT_NOTE
 from accelscope.trace.data import TraceData
 from accelscope.trace.health import Health
@@ -59,6 +60,8 @@ class Pending(NamedTuple):
     # Whether the rank waits for it, and whether it has begun, as opposed to being queued.
     blocks: bool = True
     has_begun: bool = True
+    # Its device work was not seen, which a kill may also explain.
+    is_inferred: bool = False
     # A probe, which waits as a receive does but takes nothing.
     only_looks: bool = False
 
@@ -70,6 +73,8 @@ class Position(NamedTuple):
     issued: int | None = None
     # Whether the last may only seem to have finished.
     is_doubtful: bool = False
+    place: int | None = None
+    size: int | None = None
 
 
 @dataclass
@@ -97,41 +102,61 @@ class State:
 def states_of(trace: TraceData, operations: pl.DataFrame, groups: list[Group]) -> dict[int, State]:
     """`operations` have a `group_index` into `groups`."""
     states = _outlines(trace)
-    status = pl.col("status")
-    is_pending = (status == Progress.PENDING.value).fill_null(pl.col("end_ns").is_null())
-    is_pending &= pl.col("issued_ns").is_not_null()
-    # A library that has no call to join by only queues its work, or may give up on it.
-    cut_short = [rank for rank, it in states.items() if it.ended_early and not it.has_joined]
-    returns_early = ~pl.col("on_device") & pl.col("rank").is_in(cut_short)
-    is_doubtful = (status == Progress.ENDED.value).fill_null(returns_early)
-    is_doubtful = (is_doubtful | pl.col("error").is_not_null()) & ~is_pending
+    rows = _judged(operations, states)
     sequence = pl.col("sequence")
-    positions = operations.drop_nulls("group_index").group_by("rank", "group_index")
-    for rank, index, *position in positions.agg(
-        first=sequence.min(),
-        issued=sequence.max(),
-        is_doubtful=is_doubtful.filter(sequence.is_not_null()).last().fill_null(False),
-    ).iter_rows():
-        states[rank].positions[groups[index]] = Position(*position)
-    pending = operations.filter(is_pending).filter(
-        pl.int_range(pl.len()).over("rank") < _MOST_PENDING
+    positions = (
+        rows.drop_nulls("group_index")
+        .group_by("rank", "group_index")
+        .agg(
+            first=sequence.min(),
+            issued=sequence.max(),
+            is_doubtful=pl.col("is_doubtful")
+            .filter(sequence.is_not_null())
+            .last()
+            .fill_null(False),
+            place=pl.col("group_rank").max(),
+            size=pl.col("group_size").max(),
+        )
     )
+    for rank, index, *position in positions.sort("rank", "group_index").iter_rows():
+        states[rank].positions[groups[index]] = Position(*position)
+    pending = rows.filter("is_pending").filter(pl.int_range(pl.len()).over("rank") < _MOST_PENDING)
     for rank, index, *fields in _ordered(pending).iter_rows():
         states[rank].pending.append(Pending(None if index is None else groups[index], *fields))
     return states
 
 
+def _judged(operations: pl.DataFrame, states: dict[int, State]) -> pl.DataFrame:
+    """A library that has no call to join by only queues its work, or may give up on it."""
+    status, on_device = pl.col("status"), pl.col("on_device")
+    cut_short = [rank for rank, it in states.items() if it.ended_early and not it.has_joined]
+    returns_early = ~on_device & pl.col("rank").is_in(cut_short)
+    is_inferred = pl.lit(False)
+    if cut_short:
+        # A kernel that never ends leaves no record, so its call is all that there is of it.
+        last_run = pl.col("issued_ns").filter(on_device).max().over("rank", "group_index")
+        has_kernel = (pl.col("bytes") > 0) & (pl.col("group_size") > 1)
+        is_inferred = returns_early & has_kernel & (pl.col("issued_ns") > last_run)
+    is_open = (status == Progress.PENDING.value).fill_null(pl.col("end_ns").is_null())
+    is_open &= pl.col("issued_ns").is_not_null()
+    is_doubtful = (status == Progress.ENDED.value).fill_null(returns_early)
+    return operations.with_columns(is_inferred=is_inferred.fill_null(False)).with_columns(
+        is_pending=is_open | pl.col("is_inferred"),
+        is_doubtful=(is_doubtful | pl.col("error").is_not_null()) & ~is_open,
+    )
+
+
 def _ordered(pending: pl.DataFrame) -> pl.DataFrame:
     """Queued work runs in order, though sends and receives may have streams of their own."""
-    is_queued = pl.col("status").eq_missing(Progress.PENDING.value) | pl.col("on_device")
-    is_message = pl.col("collective").is_in([Operation.SEND.value, Operation.RECV.value])
-    is_described = pl.col("collective").is_not_null()
-    collectives = (is_queued & ~is_message).fill_null(False).cast(pl.Int64)
+    is_queued = pl.col("status").eq_missing(Progress.PENDING.value)
+    is_queued |= pl.col("on_device") | pl.col("is_inferred")
+    collectives = (is_queued & ~IS_MESSAGE).cast(pl.Int64)
     is_at_front = (collectives.cum_sum() - collectives).over("rank") == 0
-    return pending.filter(is_described | ~is_queued).select(
+    return pending.filter(pl.col("collective").is_not_null() | ~is_queued).select(
         *("rank", "group_index", "sequence", "collective", "name", "peer_rank", "tag", "bytes"),
         blocks=pl.when(is_queued).then(is_at_front).otherwise(pl.col("blocked_ns").is_not_null()),
         has_begun=~is_queued | (is_queued.cum_sum().over("rank") == 1),
+        is_inferred="is_inferred",
     )
 
 

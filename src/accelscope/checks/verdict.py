@@ -73,9 +73,10 @@ def _excused(found: Mismatches, waits: Waits, states: Mapping[int, State]) -> se
     excused: set[int] = set()
     for group, numbers in found.numbers.items():
         members = [rank for rank in waits.members(group) if rank in states]
-        last = {states[rank].positions.get(group, Position()).issued for rank in members}
+        positions = [states[rank].positions.get(group, Position()) for rank in members]
+        failed = {position.issued for position in positions if position.is_doubtful}
         held = {it.sequence for rank in members for it in states[rank].pending if it.group == group}
-        if group in found.derailed or not numbers.isdisjoint(last | held):
+        if group in found.derailed or not numbers.isdisjoint(failed | held):
             excused.update(members)
     return excused
 

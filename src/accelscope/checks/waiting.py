@@ -36,10 +36,12 @@ class Waits:
     def __init__(self, states: Mapping[int, State], missing: list[int], messages: Messages) -> None:
         self._states, self._missing, self._messages = states, missing, messages
         self._seen: dict[Group, list[int]] = defaultdict(list)
+        self._places: dict[tuple[Group, int | None], int] = {}
         self._pending: dict[tuple[int, Group | None, int], Pending] = {}
         for rank, state in sorted(states.items()):
-            for group in state.positions:
+            for group, position in state.positions.items():
                 self._seen[group].append(rank)
+                self._places[group, position.place] = rank
             for it in state.pending:
                 if it.sequence is not None:
                     self._pending.setdefault((rank, it.group, it.sequence), it)
@@ -53,12 +55,23 @@ class Waits:
     def members(self, group: Group) -> list[int]:
         return list(group.members or self._seen[group])
 
+    def rank_at(self, group: Group, place: int | None) -> int | None:
+        if group.members or place is None:
+            return group.rank_at(place)
+        return self._places.get((group, place))
+
+    def _lacks_members(self, group: Group) -> bool | None:
+        """Whether a group that is not listed has more members than were seen, if that is known."""
+        if group.members:
+            return False
+        sizes = [self._states[rank].positions[group].size for rank in self._seen[group]]
+        size = next(filter(None, sizes), None)
+        return None if size is None else size > len(self._seen[group])
+
     def _last_common(self, group: Group) -> int | None:
         """The number of the last collective that every whole trace in the group has."""
         states = [self._states[rank] for rank in self.members(group) if rank in self._states]
-        known = [
-            state.positions.get(group, Position()).issued for state in states if state.is_whole
-        ]
+        known = [it.positions.get(group, Position()).issued for it in states if it.is_whole]
         return min((-1 if issued is None else issued for issued in known), default=None)
 
     def _waits(self, rank: int, state: State) -> Iterator[Wait]:
@@ -78,7 +91,7 @@ class Waits:
 
     def _doubted(self, state: State) -> Iterator[Pending]:
         """What seems to have finished did not, if a member never began it."""
-        for group, (first, issued, is_doubtful) in state.positions.items():
+        for group, (first, issued, is_doubtful, *_) in state.positions.items():
             common = self._last_of_all[group]
             if not (state.is_whole and is_doubtful) or first is None or issued is None:
                 continue
@@ -86,11 +99,15 @@ class Waits:
                 yield Pending(group, max(first, common + 1))
 
     def _message(self, rank: int, message: Pending, group: Group) -> Wait:
-        peer = group.rank_at(message.peer)
+        peer = self.rank_at(group, message.peer)
+        if peer is None and message.peer is not None:
+            strangers = [it for it in self._states if it not in self._seen[group]]
+            return Wait(message, [rank], strangers or self._missing, is_for_anyone=True)
         if peer is None:
             return self._from_anyone(rank, message, group)
         others = self._states[peer].pending if peer in self._states else []
-        counterpart = next((it for it in others if _answers(it, message, rank)), None)
+        place = self._states[rank].positions.get(group, Position()).place
+        counterpart = next((it for it in others if _answers(it, message, place)), None)
         is_met = counterpart is not None
         if self._messages.are_known(rank, peer):
             # One call may wait for several messages, of which some have long since arrived.
@@ -141,7 +158,7 @@ class Waits:
         if wait.done and not absent and wait.what.operation in _SYMMETRIC:
             return
         wait.lacks = absent + queued or untraced
-        if not (wait.lacks or wait.done or group.members):
+        if not (wait.lacks or wait.done) and self._lacks_members(group) is not False:
             # The trace does not list the group, so a member that never used it is not known.
             strangers = [rank for rank in self._states if rank not in waiters and not self.of[rank]]
             wait.lacks = [rank for rank in strangers if rank not in members] or self._missing
@@ -156,10 +173,10 @@ class Waits:
         return could_have and sequence - 1 not in state.unnamed and not most_wait
 
 
-def _answers(theirs: Pending, ours: Pending, rank: int) -> bool:
+def _answers(theirs: Pending, ours: Pending, place: int | None) -> bool:
     """Whether a peer has begun the other end of this rank's message."""
     if not (theirs.has_begun and theirs.group and theirs.group == ours.group):
         return False
-    is_for_us = theirs.peer is None or theirs.group.rank_at(theirs.peer) == rank
+    is_for_us = theirs.peer in (None, place)
     has_tag = theirs.tag == ours.tag or None in (theirs.tag, ours.tag)
     return {theirs.operation, ours.operation} == _MESSAGES and is_for_us and has_tag

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from accelscope.cli.printing import Force, FormatOption, Output
+from accelscope.cli.printing import FORMAT, Force, Output, chosen_format
 from accelscope.cli.reading import Scheduler, Traces
 from accelscope.render.output import Format, emit
 from accelscope.trace.output import check_writable
@@ -14,7 +14,7 @@ _FAILED = 1
 
 def check(
     traces: Traces,
-    format: FormatOption = Format.TEXT,
+    format: Annotated[Format | None, FORMAT] = None,
     output: Output = None,
     force: Force = False,
     top: Annotated[int, typer.Option("--top", min=1, help="The most problems in the text.")] = 5,
@@ -26,6 +26,7 @@ def check(
     from accelscope.reduction import reduce_ranks
     from accelscope.render.check import Check
 
+    format = chosen_format(Format, format, output)
     if output is not None:
         check_writable(output, force=force)
     reduced = reduce_ranks(traces, digest, scheduler, progress=True, spawn=True)

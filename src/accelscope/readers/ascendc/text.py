@@ -16,7 +16,7 @@ _SEARCHED_BYTES = 16 << 20
 _SIGN = re.compile(rb"descId\s+is\s+\d+,\s*rsv\s+is")
 _STAMP = (
     r"descId\s+is\s+(?<id>\d+),\s*rsv\s+is\s+\d+,\s*timeStamp\s+is\s+(?<cycle>\d+),"
-    r"\s*pcPtr\s+is\s+(?<pc>\d+)(?:,\s*entry\s+is\s+(?<entry>\d+))?"
+    r"\s*pcPtr\s+is\s+(?<pc>\d+)(?:,\s*entry\s+is\s+(?<entry>\d+))?\s*\."
 )
 _HEAD = r"DumpHead:\s*(\w+-\d+)"
 _ID, _CYCLE, _PC = "打点标识", "Cycle", "PC指针"
@@ -24,18 +24,20 @@ _CORE_IN_NAME = re.compile(r"time_stamp_core_([^.\s]+)", re.IGNORECASE)
 
 
 def is_output(source: Source) -> bool:
-    return b"\0" not in source.head[:1024] and source.holds(_SIGN, _SEARCHED_BYTES)
+    return source.head.count(0) * 50 < len(source.head) and source.holds(_SIGN, _SEARCHED_BYTES)
 
 
 def read_output(source: Source, stamps: Stamps) -> None:
-    rows = pl.concat(map(_rows, blocks_of_lines(source, last_ends_with=b".")))
+    rows = pl.concat(map(_rows, blocks_of_lines(source, last_ends_with=b"")))
     rows = rows.with_columns(
         pl.col("head").forward_fill(), run=pl.col("head").is_not_null().cum_sum()
     )
     rows = rows.filter("is_stamp")
-    if unread := rows.filter(pl.col("cycle").is_null() | pl.col("id").is_null()).height:
-        stamps.damaged += unread
-        rows = rows.drop_nulls(["id", "cycle"])
+    whole = rows.drop_nulls(["id", "cycle"])
+    is_cut = rows["cycle"].tail(1).has_nulls()
+    source.cut_off |= is_cut
+    stamps.damaged += len(rows) - len(whole) - is_cut
+    rows = whole
     # Without heads, one core's lines follow another's, from its entry stamp or an earlier time.
     starts = (pl.col("cycle") < pl.col("cycle").shift()) | (pl.col("id") == 0)
     guessed = starts.fill_null(True).cum_sum() - 1
@@ -70,12 +72,13 @@ def is_csv(source: Source) -> bool:
 
 def read_csv(source: Source, stamps: Stamps) -> None:
     table = csv_table(source)
+    assert table is not None
     named = _CORE_IN_NAME.search(source.path.name)
     core = f"Core {named[1] if named else len(stamps.parts)}"
     codes = {name: str(code) for code, name in FRAMEWORK.items()}
-    for batch in table.batches() if table else ():
-        assert table is not None
-        ids = table.numbers(batch[plain(_ID)].str.to_uppercase().replace(codes))
+    for batch in table.batches():
+        names = batch[plain(_ID)]
+        ids = table.numbers(names.str.to_uppercase().replace_strict(codes, default=names))
         cycles = table.numbers(batch[plain(_CYCLE)])
         if (cycles < 0).any():
             raise TraceError(f"{source.path} has a negative cycle count.")
