@@ -27,12 +27,12 @@ dist.all_reduce(torch.ones(8), async_op=True).get_future().wait()
 try:
     dist.broadcast(data, group_src=9)
 except RuntimeError as error:
-    print("invalid root rank" in str(error), flush=True)
+    print(f"refused: {error}", flush=True)
 
 model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(10, 1))
 for step in range(3):
     if step == 2:
-        print(model.module.weight.grad[0, 0].item(), flush=True)
+        print(f"gradient: {model.module.weight.grad[0, 0]}", flush=True)
         if rank == 1:
             with torch.profiler.record_function("napping"):
                 time.sleep(600)

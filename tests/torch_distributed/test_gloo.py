@@ -37,7 +37,7 @@ def of_rank(job, rank):
 
 
 def test_the_program_gets_its_own_results_and_errors(job):
-    assert job[1].count("True") == job[1].count("1.0") == 2
+    assert job[1].count("invalid root rank: 9") == job[1].count("gradient: 1.0") == 2
 
 
 def test_calls_that_block_are_one_row_each(job):

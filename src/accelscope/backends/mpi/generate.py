@@ -68,9 +68,9 @@ def beginning(call: Call) -> list[object]:
 def description(call: Call) -> list[object]:
     """Fills in the operation's record, which is in the spool before MPI is called."""
     names = call.parameters
+    takes_number = call.is_collective and not call.is_persistent
     return [
-        "comm" in names
-        and f"group = join(it, (uintptr_t)comm, {int(call.is_collective and not call.is_persistent)});",
+        "comm" in names and f"group = join(it, (uintptr_t)comm, {int(takes_number)});",
         "root" in names and "it->root = root;",
         "op" in names and "it->reduction = known(TYPE, (uintptr_t)op)->text;",
         *(side_statements(call, "send", call.send) if call.send else []),

@@ -41,8 +41,8 @@ def _described(records: NDArray[np.void]) -> dict[str, pl.Series]:
     size, rank, place = (records[name].copy() for name in ("size", "rank", "place"))
 
     def takes(parameter: str) -> NDArray[np.bool_]:
-        has_it: NDArray[np.bool_] = np.array([parameter in it.parameters for it in FUNCTIONS])
-        return has_it[function] & is_active
+        has_it = np.array([parameter in it.parameters for it in FUNCTIONS])
+        return np.asarray(has_it[function] & is_active)
 
     def chosen(
         values: list[str | None], codes: NDArray[np.integer], has: NDArray[np.bool_]

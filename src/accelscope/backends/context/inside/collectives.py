@@ -38,15 +38,13 @@ _REDUCTIONS = ("sum", "avg", "prod", "min", "max", "band", "bor", "bxor", "premu
 _COPIED = {"root_rank": "root", "dst": "peer_rank", "src": "peer_rank", "tag": "tag"}
 
 
-def describe(
-    operator: str, arguments: dict[str, Any], rank: int, size: int
-) -> tuple[dict[str, Any], int, int]:
-    """The columns, and the addresses that are read and written."""
+def describe(operator: str, arguments: dict[str, Any], rank: int, size: int) -> dict[str, Any]:
+    """`reduce_op` is a code, or None."""
     operation, *names = OPERATORS[operator]
-    read, written = (_flat(arguments.get(name, [])) for name in names)
+    read, written = (flat(arguments.get(name, [])) for name in names)
     columns = {column: arguments[name] for name, column in _COPIED.items() if name in arguments}
-    if hasattr(arguments.get("reduce_op"), "op"):
-        columns["reduction"] = _REDUCTIONS[arguments["reduce_op"].op()]
+    if arguments.get("reduce_op") is not None:
+        columns["reduction"] = _REDUCTIONS[arguments["reduce_op"]]
     tensors = read or written
     is_root = columns.get("root") == rank
     if operation == "broadcast":
@@ -76,7 +74,7 @@ def describe(
             if any(splits):
                 columns[f"{side}_offsets"] = listed([0, *accumulate(parts[:-1])])
     columns["collective"] = operation
-    return columns, _address(read), _address(written)
+    return columns
 
 
 def listed(numbers: list[int]) -> str:
@@ -88,13 +86,14 @@ def _split(total: int, rows: list[int]) -> list[int]:
     return [count * row for count in rows]
 
 
-def _flat(tensors: Any) -> list[Any]:
+def flat(tensors: Any) -> list[Any]:
     if isinstance(tensors, (list, tuple)):
-        return [tensor for each in tensors for tensor in _flat(each)]
+        return [tensor for each in tensors for tensor in flat(each)]
     return [tensors]
 
 
-def _address(tensors: list[Any]) -> int:
-    """0 unless they are one range of memory."""
+def address(argument: Any) -> int:
+    """0 unless its tensors are one range of memory."""
+    tensors = flat(argument)
     is_range = len(tensors) == 1 and not tensors[0].is_sparse and tensors[0].is_contiguous()
     return int(tensors[0].data_ptr()) if is_range else 0
