@@ -161,3 +161,13 @@ def test_query_has_the_tables_and_a_pattern_adds_kernels(tmp_path):
     assert rows == [{"last_rank": 1, "kind": "collective"}]
     said = run("report", path, "--communication", "(", expect=2).stderr
     assert "no regular expression" in said and said.count("\n") == 1
+
+
+def test_collectives_that_share_a_kernel_wait_once():
+    trace = build(
+        collective(start, 100, rank=rank, collective="all_reduce", group="g", sequence=number)
+        for rank, start in enumerate([10, 90])
+        for number in range(3)
+    )
+    table = trace.rank_waits().select("rank", "delay_ns", "waiting_ns", "transfer_ns")
+    assert table.rows() == [(1, 80, 0, 10), (0, 0, 80, 10)]

@@ -54,7 +54,7 @@ def matched(job: Job) -> pl.DataFrame:
 
     `meeting`, and how many `ranks` were seen in it. `series`: the meetings that follow each other
     in one order on all their ranks. `channel`: the group, or a message's two ranks. `call`: the
-    operations that one call waited for. `plain`: the rank was blocked in it alone, throughout.
+    operations that one call or kernel waited for. `plain`: the rank was blocked in just this.
     """
     rows = grouped(job).with_columns(is_message=IS_MESSAGE, together=_ENDS_TOGETHER)
     sends = pl.col("collective") == Operation.SEND.value
@@ -75,9 +75,12 @@ def matched(job: Job) -> pl.DataFrame:
         lanes = Groups(numbered(rows, "meeting", "rank"))
         rows = rows.filter(lanes.is_least(rows["length"].to_numpy()))
     rank, blocked = pl.col("rank"), pl.col("blocked_ns")
-    is_new = (rank != rank.shift()) | (blocked != blocked.shift()) | pl.col("on_device")
+    is_other_work = pl.col("on_device") & (pl.col("end_ns") != pl.col("end_ns").shift())
+    is_new = (rank != rank.shift()) | (blocked != blocked.shift()) | is_other_work
     rows = rows.with_columns(call=is_new.fill_null(True).cum_sum())
     is_alone = pl.Series(Groups(rows["call"]).total(1) == 1)
+    # A batch of collectives in one kernel is the same batch on every rank.
+    is_alone |= rows["on_device"] & rows["together"]
     return rows.drop("device").with_columns(
         ranks=Groups(rows["meeting"]).total(1), plain=(blocked == pl.col("start_ns")) & is_alone
     )

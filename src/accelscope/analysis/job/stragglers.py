@@ -49,7 +49,7 @@ def stragglers(job: Job) -> list[Straggler]:
     # The more ranks there are, the further the unluckiest lies from the rest.
     sigmas = max(_OVER_NOISE, 2 + math.sqrt(2 * math.log(len(table))))
     is_once = 2 * pl.col("largest") > pl.col("total")
-    stands_out = excess > sigmas * _of_the_others("noise")
+    stands_out = (excess > sigmas * _of_the_others("noise")) | (pl.col("habit") > sigmas)
     stands_out &= ~is_once | (excess > _LEAST_IF_ONCE * length)
     # Coming last again and again, and very late at first too, is no accident of starting.
     began_so = (pl.col("habit") > _HABIT) & (pl.col("left_out") > _LEAST_IF_ONCE * length)
@@ -75,13 +75,16 @@ def _lateness(shared: pl.LazyFrame) -> pl.DataFrame:
     judged = pl.col("judged")
     own = (_OWN * judged).cast(pl.Float64)
     chance = judged / pl.col("ranks")
-    often = (pl.col("is_last") & judged).sum() - chance.sum()
+    lasts = (pl.col("is_last") & judged).sum()
+    often = (
+        pl.when(2 * lasts >= judged.sum(), lasts >= _HABIT).then(lasts - chance.sum()).otherwise(0)
+    )
     return rows.group_by("rank").agg(
         total=own.sum(),
         largest=own.max(),
         noise=(own**2).sum().sqrt(),
-        # How much more often it came last than by chance, in standard deviations.
-        habit=often / (chance * (1 - chance)).sum().sqrt(),
+        # If it mostly came last: how much more often than by chance, in standard deviations.
+        habit=(often / (chance * (1 - chance)).sum().sqrt()).fill_nan(0),
         # How much less it waited, over the whole run, than the ranks that waited for it.
         spared=((pl.col("spared") * own).sum() / own.sum()).fill_nan(0),
         left_out=(_OWN * ~judged).sum(),

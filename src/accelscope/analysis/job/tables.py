@@ -40,7 +40,7 @@ def rank_waits(job: Job) -> pl.DataFrame:
             delay_ns=own_part("delay_ns").sum(),
             passed_on_ns=(pl.col("delay_ns") - own_part("delay_ns")).sum(),
             waiting_ns=_WAITING.sum(),
-            transfer_ns=pl.col("transfer_ns").sum(),
+            transfer_ns=pl.col("rest_ns").sum(),
         )
     )
     everyone = pl.DataFrame({"rank": job.ranks}, {"rank": int})

@@ -19,6 +19,7 @@ def waits(job: Job) -> pl.DataFrame:
     """The matched operations on one clock, which is `ahead_ns` behind the rank's own, with these:
 
     `transfer_ns`: the shortest on any rank. `waiting_ns`: null if the clocks cannot tell.
+    `rest_ns`: the rest of the time that the rank was blocked.
     `is_last`, and `last`, the rank that is. `delay_ns`, on that rank: the longest wait for it.
     `late_ns`: how much later than is typical the rank came. `excused_ns`: how much longer than
     the rank that waited longest it had itself waited elsewhere, since these ranks last met.
@@ -38,8 +39,13 @@ def waits(job: Job) -> pl.DataFrame:
         by_clock, came_last = _by_clock(rows, meetings, meetings.most(uncertainty))
         if _arrives_before_sent(rows, meetings, ~aligned & ~by_length):
             is_known = aligned | by_length
-        waiting = _once_a_call(rows, np.where(by_length, waiting, by_clock) * is_known)
+        waiting = np.where(by_length, waiting, by_clock) * is_known
         is_last = np.where(by_length, is_last, came_last)
+    held = np.subtract(matched(job)["end_ns"].to_numpy(), matched(job)["blocked_ns"].to_numpy())
+    if (calls := Groups(rows["call"])).count <= len(rows):
+        # A call that waits for many operations waits once, for the one that came last.
+        counts = calls.is_least(-waiting)
+        waiting, held = waiting * counts, calls.most(held) * counts
     delay = meetings.most(waiting) * is_last
     # Where ranks leave at different times, those that were not waited for were not late.
     late = np.where(by_length & together, meetings.upper_median(waiting) - waiting, delay)
@@ -47,6 +53,7 @@ def waits(job: Job) -> pl.DataFrame:
     return rows.drop("host", "series", "channel", "call", "length").with_columns(
         transfer_ns=transfer,
         waiting_ns=pl.when(pl.Series(is_known)).then(pl.Series(waiting)),
+        rest_ns=(held - waiting).clip(0),
         is_last=is_last,
         last=meetings.total(rows["rank"].to_numpy() * is_last),
         delay_ns=delay,
@@ -82,11 +89,6 @@ def _by_clock(rows: pl.DataFrame, meetings: Groups, uncertainty: Array) -> tuple
     came = np.where(blocked <= left, blocked, np.where(start <= left, start, EARLIEST + 1))
     waiting = np.minimum(meetings.most(came), end) - blocked
     return waiting.clip(0), meetings.is_least(-came)
-
-
-def _once_a_call(rows: pl.DataFrame, waiting: Array) -> Array:
-    """A call that waits for many operations waits once, for the one that came last."""
-    return np.where(Groups(rows["call"]).is_least(-waiting), waiting, 0)
 
 
 def _arrives_before_sent(rows: pl.DataFrame, meetings: Groups, doubtful: Array) -> bool:
