@@ -12,9 +12,8 @@ from accelscope.analysis.host_path import host_parts
 from accelscope.analysis.idle import cause_names, staging_calls
 from accelscope.analysis.loops import backtracking
 from accelscope.analysis.loops.idling import LONG_DISPATCH_NS
-from accelscope.analysis.pace import pace
+from accelscope.analysis.pace import pace, typical_step
 from accelscope.analysis.selectors import IS_BLOCKING, IS_COMMUNICATION, IS_COPY
-from accelscope.analysis.stepping import STEADY
 from accelscope.analysis.stream_waits import stream_waits
 from accelscope.analysis.timeline import timeline
 from accelscope.analysis.totals import largest_first, share
@@ -114,13 +113,15 @@ def step_graph(trace: TraceData, number: int | None) -> tuple[int | None, Depend
     leader = pace(trace)
     if leader is None:
         return None
-    steps = leader.steps.filter(pl.col("phase") == STEADY).sort("duration_ns", "step")
-    steps = steps[(len(steps) - 1) // 2 :] if number is None else leader.steps.filter(step=number)
-    if steps.is_empty() and number is not None:
+    if number is None:
+        chosen = typical_step(leader.steps)
+    elif len(steps := leader.steps.filter(step=number)):
+        chosen = steps.row(0, named=True)
+    else:
         raise AccelscopeError(f"The trace has no step {number}. The table `steps` lists them.")
     start, length = longest_unbroken(trace, leader.device, leader.since, leader.until)
     whole: dict[str, Any] = {"step": None, "start_ns": start, "duration_ns": length}
-    step = steps.row(0, named=True) if len(steps) else whole
+    step = chosen or whole
     begin, finish = step["start_ns"], step["start_ns"] + step["duration_ns"]
     graph = Dependencies(trace, leader.process, begin, finish)
     if step.get("family") is not None and not step["on_device"] and step["step_end"] == finish:

@@ -1,13 +1,14 @@
 """The device that sets a run's pace, and the part of its time that is worth judging."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
 from accelscope.analysis.caching import once_per_trace
 from accelscope.analysis.device_time import device_time
 from accelscope.analysis.selectors import IS_WORK
-from accelscope.analysis.stepping import WARM_UP, stepping
+from accelscope.analysis.stepping import STEADY, WARM_UP, stepping
 from accelscope.analysis.timeline import timeline
 from accelscope.analysis.windows import unrecorded_ns
 from accelscope.trace.data import TraceData
@@ -36,6 +37,12 @@ def pacing_row(devices: pl.DataFrame) -> int:
         .filter((busy * 4 >= busy.max()) | (communication > 0))
         .sort(communication == 0, communication, -pl.col("span_ns"), "row")["row"][0]
     )
+
+
+def typical_step(steps: pl.DataFrame) -> dict[str, Any] | None:
+    """The median of the steady ones."""
+    steady = steps.filter(phase=STEADY).sort("duration_ns", "step")
+    return steady.row((len(steady) - 1) // 2, named=True) if len(steady) else None
 
 
 @once_per_trace

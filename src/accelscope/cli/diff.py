@@ -2,26 +2,18 @@
 
 import math
 import sys
-from enum import StrEnum, auto
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from accelscope.cli.printing import Force, Output, Top
+from accelscope.cli.printing import FORMAT, Force, Output, Top, chosen_format
 from accelscope.cli.reading import RankCut, StepCut, open_trace
-from accelscope.render.output import Format, rendered, write
+from accelscope.render.output import DiffFormat, emit
 from accelscope.trace.errors import AccelscopeError
 from accelscope.trace.output import check_writable
 
 _GATE_FAILED = 1
-
-
-class DiffFormat(StrEnum):
-    TEXT = auto()
-    MARKDOWN = auto()
-    JSON = auto()
-    CSV = auto()
 
 
 def diff(
@@ -34,7 +26,7 @@ def diff(
             help="Exit 1 if a step is slower by more than this, or the runs cannot be compared.",
         ),
     ] = None,
-    format: Annotated[DiffFormat, typer.Option("--format", case_sensitive=False)] = DiffFormat.TEXT,
+    format: Annotated[DiffFormat | None, FORMAT] = None,
     output: Output = None,
     force: Force = False,
     top: Top = 10,
@@ -47,8 +39,7 @@ def diff(
         check_writable(output, force=force)
     first, second = (open_trace([path], step=step, rank=rank) for path in (before, after))
     result = first.diff(second, top)
-    as_markdown = format == DiffFormat.MARKDOWN
-    write(result.to_markdown() if as_markdown else rendered(result, Format(format)), output, force)
+    emit(result, chosen_format(DiffFormat, format, output), output, force)
     if limit is not None and (failure := result.failure(limit)):
         print(f"accelscope: {failure}", file=sys.stderr)
         raise typer.Exit(_GATE_FAILED)

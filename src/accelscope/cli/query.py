@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from accelscope.cli.printing import Force, FormatOption, Output
+from accelscope.cli.printing import FORMAT, Force, Output, chosen_format
 from accelscope.cli.reading import (
     Communication,
     RankCut,
@@ -24,7 +24,7 @@ _SQL = typer.Argument(metavar="SQL", help="In DuckDB's dialect. SHOW TABLES list
 def query(
     traces: Traces,
     sql: Annotated[str, _SQL],
-    format: FormatOption = Format.TEXT,
+    format: Annotated[Format | None, FORMAT] = None,
     output: Output = None,
     force: Force = False,
     time: TimeCut = None,
@@ -37,6 +37,7 @@ def query(
     from accelscope.querying import Query
     from accelscope.readers.parquet import is_plain
 
+    format = chosen_format(Format, format, output)
     if output is not None:
         check_writable(output, force=force)
     with Query(sql) as prepared:

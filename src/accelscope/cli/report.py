@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from accelscope.cli.printing import Force, FormatOption, Output
+from accelscope.cli.printing import FORMAT, Force, Output, chosen_format
 from accelscope.cli.reading import (
     Communication,
     RankCut,
@@ -15,13 +15,14 @@ from accelscope.cli.reading import (
     joined,
     show_health,
 )
-from accelscope.render.output import Format, emit
+from accelscope.render.output import ReportFormat, emit
+from accelscope.trace.errors import AccelscopeError
 from accelscope.trace.output import check_writable
 
 
 def report(
     traces: Traces,
-    format: FormatOption = Format.TEXT,
+    format: Annotated[ReportFormat | None, FORMAT] = None,
     output: Output = None,
     force: Force = False,
     top: Annotated[
@@ -41,6 +42,9 @@ def report(
     scheduler: Scheduler = None,
 ) -> None:
     """Say where the time went, why, and what to change."""
+    format = chosen_format(ReportFormat, format, output)
+    if table is not None and format == ReportFormat.HTML:
+        raise AccelscopeError("--table prints a whole table as text, json or csv, not as html.")
     if output is not None:
         check_writable(output, force=force)
     from accelscope.analysis.view import View
@@ -48,7 +52,7 @@ def report(
 
     view = View.parse(time, joined(step), joined(rank), communication)
     if table is None:
-        emit(report_on(traces, view, scheduler, top, format == Format.TEXT), format, output, force)
+        emit(report_on(traces, view, scheduler, top, format), format, output, force)
         return
     frame, source = table_of(traces, view, scheduler, table)
     emit(frame, format, output, force)

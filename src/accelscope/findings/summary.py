@@ -22,6 +22,13 @@ class Summary:
     verdict: Verdict
     # The rank whose device sets the pace, which the rules other than `straggler` judge.
     judged_rank: int | None
+    # Where the events are not at hand: whatever was asked to be made of `chosen_rank`'s.
+    closer_look: object = None
+
+    @property
+    def chosen_rank(self) -> int:
+        """The one to look at first."""
+        return self.table("ranks")["rank"][0] if self.judged_rank is None else self.judged_rank
 
 
 def summary_of(trace: TraceData) -> Summary:

@@ -1,6 +1,6 @@
 """The report on a job whose ranks are in files of their own."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -27,6 +27,8 @@ from accelscope.trace.errors import AccelscopeError, TraceError
 COMBINED = [*BY_PLACE, *BY_NAME]
 # Every summary has these.
 ALWAYS = [*JOB_TABLES, "findings", "critical_path", "device_time"]
+# Makes something small of a rank's events, given its trace and number.
+Look = Callable[[TraceData, int], object]
 
 
 @dataclass
@@ -36,9 +38,15 @@ class _Reduced:
 
 
 def report_on(
-    paths: Sequence[Path], view: View, scheduler: str | None, top: int | None, only_text: bool
+    paths: Sequence[Path], view: View, scheduler: str | None, top: int | None, format: str
 ) -> Report:
-    source = _summarised(paths, view, TEXT_TABLES if only_text else COMBINED, scheduler)
+    """Of each rank, it keeps only what this format shows."""
+    tables, look = TEXT_TABLES if format == "text" else COMBINED, None
+    if format == "html":
+        from accelscope.render.html.report import PAGE_TABLES, closer_look
+
+        tables, look = PAGE_TABLES, partial(closer_look, top)
+    source = _summarised(paths, view, tables, scheduler, look)
     if isinstance(source, Summary):
         return SummaryReport(source, ALWAYS + COMBINED, top)
     return Report(Trace.of(source), top)
@@ -63,7 +71,11 @@ def table_of(
 
 
 def _summarised(
-    paths: Sequence[Path], view: View, tables: Sequence[str], scheduler: str | None
+    paths: Sequence[Path],
+    view: View,
+    tables: Sequence[str],
+    scheduler: str | None,
+    look: Look | None = None,
 ) -> Summary | TraceData:
     """The ranks' summary with these of the `COMBINED` tables; or the trace, if it is all one."""
     files = RankFiles(paths)
@@ -76,7 +88,7 @@ def _summarised(
         with files.pool(scheduler, progress=True, spawn=True) as pool:
             names = list(dict.fromkeys(["device_time", *tables]))
             if reduction := files.reduce(partial(_reduced, view, names), pool):
-                return _combined(reduction, view, pool)
+                return _combined(reduction, view, pool, look)
     return view.of(files.as_one(progress=True))
 
 
@@ -87,7 +99,9 @@ def _reduced(view: View, names: list[str], whole: TraceData) -> _Reduced | None:
     return _Reduced(job_of(trace).portable(), {name: TABLES[name](trace) for name in names})
 
 
-def _combined(reduction: Reduction[_Reduced | None], view: View, pool: Pool) -> Summary | TraceData:
+def _combined(
+    reduction: Reduction[_Reduced | None], view: View, pool: Pool, look: Look | None
+) -> Summary | TraceData:
     metadata = view.noted(reduction.metadata, reduction.ranks)
     kept = zip(reduction.tasks, reduction.results, strict=True)
     parts = {task: part for task, part in kept if part is not None}
@@ -110,19 +124,26 @@ def _combined(reduction: Reduction[_Reduced | None], view: View, pool: Pool) -> 
     judged_rank = devices["rank"][pacing_row(devices)] if len(devices) else None
     chosen = of_all("ranks")["rank"][0] if judged_rank is None else judged_rank
     task = next(task for task, part in parts.items() if chosen in part.job.ranks)
-    (outcome,) = pool.map(partial(perform, partial(_judged, view)), [task])
+    (outcome,) = pool.map(partial(perform, partial(_judged, view, chosen, look)), [task])
     if isinstance(outcome, Failed):
         raise TraceError(f"The trace of rank {chosen} could not be read again: {outcome.reason}")
-    found, path = outcome.result
+    found, path, seen = outcome.result
     found = with_stragglers(found, job)
     own = {"findings": finding_table(found.findings), "critical_path": path}
     return Summary(
-        job, metadata, lambda name: own[name] if name in own else of_all(name), found, judged_rank
+        job,
+        metadata,
+        lambda name: own[name] if name in own else of_all(name),
+        found,
+        judged_rank,
+        seen,
     )
 
 
-def _judged(view: View, whole: TraceData) -> tuple[Verdict, pl.DataFrame]:
+def _judged(
+    view: View, rank: int, look: Look | None, whole: TraceData
+) -> tuple[Verdict, pl.DataFrame, object]:
     trace = view.of_part(whole)
     assert trace is not None
     trace = Trace.of(trace)
-    return verdict(trace), TABLES["critical_path"](trace)
+    return verdict(trace), TABLES["critical_path"](trace), look(trace, rank) if look else None

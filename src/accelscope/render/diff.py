@@ -1,9 +1,9 @@
-"""A comparison of two runs, as text, Markdown, JSON or one CSV table."""
+"""A comparison of two runs, as text, a page, Markdown, JSON or one CSV table."""
 
 import html
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -12,11 +12,14 @@ from accelscope.analysis.comparison import Comparison, compare
 from accelscope.analysis.per_step import KEYS, LAYERS, Run
 from accelscope.render.output import records, stacked
 from accelscope.render.parts import listing
-from accelscope.render.report import DEFAULT_ROWS, as_html
+from accelscope.render.report import DEFAULT_ROWS
 from accelscope.render.text import Column, label, paragraph
 from accelscope.trace.data import TraceData
 from accelscope.wording.names import short_name, short_shapes, told_apart
 from accelscope.wording.units import counted, duration, percent, printable
+
+if TYPE_CHECKING:
+    from accelscope.render.html.page import Page
 
 _TITLES = {"idle": "Idle time", "operators": "Operators", "kernels": "Kernels", "copies": "Copies"}
 # Changes below this share of a step are left out of the text.
@@ -33,6 +36,7 @@ class Diff:
 
     def __init__(self, before: TraceData, after: TraceData, top: int = DEFAULT_ROWS) -> None:
         self.comparison: Comparison = compare(before, after)
+        self._traces = {"before": before, "after": after}
         self._health = {"before": before.health, "after": after.health}
         self._top = top
 
@@ -91,6 +95,10 @@ class Diff:
         blocks = [opening, *(listing(*section, self._top) for section in self._sections())]
         return "\n\n".join("\n".join(block) for block in blocks)
 
+    def to_html(self) -> str:
+        """One page, which needs no other file."""
+        return self._page().to_html()
+
     def to_markdown(self) -> str:
         lines = [f"**{_escaped(self.headline())}**", ""]
         lines += [f"- {_escaped(remark)}" for remark in self._remarks()]
@@ -105,9 +113,21 @@ class Diff:
         return self.to_text()
 
     def _repr_html_(self) -> str:
-        return as_html(self.to_text())
+        return self._page().framed()
+
+    def _page(self) -> "Page":
+        from accelscope.render.html.diff import diff_page
+
+        said = [self.headline(), *self._measures()]
+        return diff_page(self.comparison, self._traces, said, self._sections(), self._top)
 
     def _remarks(self) -> Iterator[str]:
+        yield from self._measures()
+        for side, counts in self._health.items():
+            if counts:
+                yield f"health {side}: " + ", ".join(f"{n:,} {name}" for name, n in counts.items())
+
+    def _measures(self) -> Iterator[str]:
         found = self.comparison
         for side, run in [("before", found.before), ("after", found.after)]:
             if run:
@@ -123,9 +143,6 @@ class Diff:
             yield f"Left out, as they would hide this: {counted(found.slow_left_out, 'slow step')}."
         if found.change is not None and found.noise_ns is None:
             yield "With one measurement of each, noise cannot be told from change."
-        for side, counts in self._health.items():
-            if counts:
-                yield f"health {side}: " + ", ".join(f"{n:,} {name}" for name, n in counts.items())
 
     def _sections(self) -> Iterator[tuple[str, list[Column], pl.DataFrame]]:
         before, after = self.comparison.before, self.comparison.after
@@ -145,7 +162,7 @@ class Diff:
                 title = "Layers" if before.source == LAYERS else title
                 names = pl.Series(told_apart(shown["name"].head(self._top)), dtype=pl.String)
                 shown = shown.with_columns(
-                    name=names.extend_constant(None, len(shown) - len(names))
+                    name=names.extend_constant(None, len(shown) - len(names)), whole_name="name"
                 )
             columns = [*_TIMES, label(key, key, None if name == "kernels" else short_name)]
             if name == "operators" and shown["shapes"].is_not_null().any():

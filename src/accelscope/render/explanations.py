@@ -20,7 +20,7 @@ from accelscope.findings.protocol import Finding
 from accelscope.findings.ranking import verdict
 from accelscope.findings.remarks import remarks
 from accelscope.render.parts import COUNT, listing, split, with_places
-from accelscope.render.text import INDENT, Column, label, paragraph
+from accelscope.render.text import INDENT, Column, label, laid_out, paragraph
 from accelscope.trace.data import TraceData
 from accelscope.wording.names import quoted, short_name, short_shapes, short_span
 from accelscope.wording.units import bandwidth, counted, duration, flop_rate, percent
@@ -51,7 +51,7 @@ def finding_lines(number: int, finding: Finding, whole: bool = True) -> list[str
     place = [f"In {finding.where}"] if finding.where else []
     for text in [finding.evidence, *place, finding.advice] if whole else []:
         lines += paragraph(text, f"{INDENT}   ")
-    return lines
+    return laid_out(finding, lines)
 
 
 def _finding_title(trace: TraceData) -> list[str]:

@@ -27,13 +27,13 @@ _PARTS = {
 
 def job_blocks(summary: Summary, top: int, short: bool) -> list[list[str]]:
     blocks = [
-        _findings(summary, top),
+        finding_section(summary, top),
         communication.waiting_section(summary, top),
         communication.bandwidth_section(summary, top),
         [] if short else communication.traffic_section(summary, top),
         _devices(summary, top),
-        _kernels(summary, top) or _host(summary, top),
-        _failures(summary, top),
+        kernel_section(summary, top) or host_section(summary, top),
+        failure_section(summary, top),
     ]
     return [*blocks, _closing(summary)]
 
@@ -50,7 +50,7 @@ def missing_note(summary: Summary) -> list[str]:
     return [f"There is no trace of {noun} {spelled(absent, 12)}."] if absent else []
 
 
-def _findings(summary: Summary, top: int) -> list[str]:
+def finding_section(summary: Summary, top: int) -> list[str]:
     found = summary.verdict.findings
     lines = [f"Findings on {len(summary.job.ranks):,} ranks"]
     if summary.judged_rank is not None:
@@ -82,12 +82,12 @@ def _devices(summary: Summary, top: int) -> list[str]:
     return [title, *grid([*columns, Column("", "compute_ns", bar)], shares.to_dicts())]
 
 
-def _kernels(summary: Summary, top: int) -> list[str]:
+def kernel_section(summary: Summary, top: int) -> list[str]:
     columns = [COUNT, TOTAL, *SHARE, label("name", "name", short_name)]
     return listing("Kernels, all ranks together", columns, summary.table("kernels"), top)
 
 
-def _host(summary: Summary, top: int) -> list[str]:
+def host_section(summary: Summary, top: int) -> list[str]:
     """With no device work, this is where the time went."""
     named = ["count", "total_ns", "name"]
     markers = summary.table("markers").rename({"host_ns": "total_ns"}).select(named)
@@ -97,13 +97,11 @@ def _host(summary: Summary, top: int) -> list[str]:
     return listing(title, [COUNT, TOTAL, label("name", "name")], table, top)
 
 
-def _failures(summary: Summary, top: int) -> list[str]:
+def failure_section(summary: Summary, top: int) -> list[str]:
     table = summary.table("calls").filter(pl.col("failures") > 0)
     columns = [Column("failed", "failures"), label("name", "name"), label("error", "error")]
     return listing("Failed calls", columns, table.sort("failures", descending=True), top)
 
 
 def _closing(summary: Summary) -> list[str]:
-    rank = summary.judged_rank
-    rank = summary.table("ranks")["rank"][0] if rank is None else rank
-    return [f"For all about one rank, add --rank {rank}. For more rows, --top."]
+    return [f"For all about one rank, add --rank {summary.chosen_rank}. For more rows, --top."]

@@ -1,4 +1,4 @@
-"""Prints any result as text, JSON or CSV. Light to import."""
+"""Prints any result as text, JSON or CSV, and some as HTML or Markdown. Light to import."""
 
 import json
 import os
@@ -20,6 +20,21 @@ class Format(StrEnum):
     CSV = auto()
 
 
+class ReportFormat(StrEnum):
+    TEXT = auto()
+    JSON = auto()
+    CSV = auto()
+    HTML = auto()
+
+
+class DiffFormat(StrEnum):
+    TEXT = auto()
+    MARKDOWN = auto()
+    JSON = auto()
+    CSV = auto()
+    HTML = auto()
+
+
 @runtime_checkable
 class Result(Protocol):
     """What a verb prints, unless that is just a Polars frame."""
@@ -32,29 +47,37 @@ class Result(Protocol):
 
 
 def emit(
-    result: "Result | pl.DataFrame", format: Format, output: Path | None = None, force: bool = False
+    result: "Result | pl.DataFrame", format: str, output: Path | None = None, force: bool = False
 ) -> None:
     """Writes the result to a file, or else to stdout."""
-    write(rendered(result, format), output, force)
+    # A page says that it is UTF-8, whatever the terminal's encoding.
+    encoding = "utf-8" if format == ReportFormat.HTML else None
+    write(rendered(result, format), output, force, encoding)
 
 
-def write(text: str, output: Path | None = None, force: bool = False) -> None:
+def write(
+    text: str, output: Path | None = None, force: bool = False, encoding: str | None = None
+) -> None:
     if output is not None:
         with atomic_output(output, force=force) as draft:
             draft.write_text(text + "\n", encoding="utf-8")
         return
     try:
         sys.stdout.flush()
-        sys.stdout.buffer.write((text + "\n").encode(sys.stdout.encoding, errors="replace"))
+        sys.stdout.buffer.write(
+            (text + "\n").encode(encoding or sys.stdout.encoding, errors="replace")
+        )
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader has seen enough, as `head` does. This keeps Python quiet at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def rendered(result: "Result | pl.DataFrame", format: Format) -> str:
+def rendered(result: "Result | pl.DataFrame", format: str) -> str:
     from accelscope.render.text import table
 
+    if format in (DiffFormat.HTML, DiffFormat.MARKDOWN):
+        return str(getattr(result, f"to_{format}")())
     if format == Format.CSV:
         return _csv(result.to_frame() if isinstance(result, Result) else result)
     if format == Format.TEXT:

@@ -1,10 +1,9 @@
-"""The report on a trace, as text, JSON or one CSV table.
+"""The report on a trace, as text, a page, JSON or one CSV table.
 
 The analyses load only for a trace that has events, which keeps an empty recording quick.
 """
 
-import html
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -18,8 +17,10 @@ from accelscope.trace.kinds import WORK, Kind, Role
 
 if TYPE_CHECKING:
     from accelscope.findings.summary import Summary
+    from accelscope.render.html.page import Page
 
 DEFAULT_ROWS = 10
+NO_WORK = "The trace has no device work."
 _SHORT_ROWS = 5
 _SHORT_OPERATIONS = 500_000
 _KEYS = {"device_time": "devices"}
@@ -34,6 +35,10 @@ class Report:
 
     def to_text(self) -> str:
         return self._text(short=False)
+
+    def to_html(self) -> str:
+        """One page, which needs no other file."""
+        return self._page().to_html()
 
     def to_dict(self) -> dict[str, Any]:
         from accelscope.findings.ranking import verdict
@@ -61,13 +66,12 @@ class Report:
 
     @cached_property
     def _summary(self) -> "Summary | None":
-        """Of a trace with several ranks."""
-        if _is_empty(self._trace):
-            return None
-        from accelscope.analysis.job.digest import ranks_of
-        from accelscope.findings.summary import summary_of
+        return summary_of_ranks(self._trace)
 
-        return summary_of(self._trace) if len(ranks_of(self._trace)) > 1 else None
+    def _page(self) -> "Page":
+        from accelscope.render.html.report import report_page
+
+        return report_page(self._trace, self._summary, self._notes(), self._top)
 
     def _tables(self) -> dict[str, pl.DataFrame]:
         from accelscope.analysis.job.digest import communicates
@@ -79,11 +83,7 @@ class Report:
         return {_KEYS.get(name, name): TABLES[name](self._trace) for name in names}
 
     def _notes(self) -> list[str]:
-        if self._summary is None:
-            return list(self._trace.metadata.notes)
-        from accelscope.render.job import missing_note
-
-        return missing_note(self._summary) + self._trace.metadata.notes
+        return notes_of(self._trace, self._summary)
 
     def _text(self, short: bool) -> str:
         if self._summary is None:
@@ -103,7 +103,7 @@ class Report:
         return self.to_text()
 
     def _repr_html_(self) -> str:
-        return as_html(self.to_text())
+        return self._page().framed()
 
 
 class SummaryReport(Report):
@@ -122,14 +122,31 @@ class SummaryReport(Report):
         return {_KEYS.get(name, name): self._summary.table(name) for name in names}
 
 
-def as_html(text: str) -> str:
-    # The classes stop a notebook from reading dollar signs in names as mathematics.
-    return f'<pre class="tex2jax_ignore mathjax_ignore">{html.escape(text)}</pre>'
+def summary_of_ranks(trace: TraceData) -> "Summary | None":
+    """None unless it has several."""
+    if is_empty(trace):
+        return None
+    from accelscope.analysis.job.digest import ranks_of
+    from accelscope.findings.summary import summary_of
+
+    return summary_of(trace) if len(ranks_of(trace)) > 1 else None
+
+
+def notes_of(trace: TraceData, summary: "Summary | None") -> list[str]:
+    if summary is None:
+        return list(trace.metadata.notes)
+    from accelscope.render.job import missing_note
+
+    return missing_note(summary) + trace.metadata.notes
+
+
+def health_sentences(health: Mapping[str, int]) -> list[str]:
+    return [f"{name}: {count:,} {MEANINGS.get(name, '')}" for name, count in health.items()]
 
 
 def short_report(trace: TraceData) -> str:
     """About one screen, for the end of a recording."""
-    if _is_empty(trace) or not _has_too_many_operations(trace):
+    if is_empty(trace) or not _has_too_many_operations(trace):
         return Report(trace)._text(short=True)
     from accelscope.render import sections
 
@@ -151,29 +168,30 @@ def _joined(blocks: list[list[str]]) -> str:
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
-def _is_empty(trace: TraceData) -> bool:
+def is_empty(trace: TraceData) -> bool:
     return trace.source.head(1).select("kind").collect().is_empty()
+
+
+def has_work(trace: TraceData) -> bool:
+    if is_empty(trace):
+        return False
+    from accelscope.analysis.timeline import timeline
+
+    return not set(timeline(trace).sites["kind"].unique()).isdisjoint([*WORK, Kind.LAYER])
 
 
 def _blocks(trace: TraceData, top: int, short: bool) -> list[list[str]]:
     blocks = []
-    kinds = set()
-    if not _is_empty(trace):
-        from accelscope.analysis.timeline import timeline
+    if not is_empty(trace):
         from accelscope.render import layout
 
-        kinds = set(timeline(trace).sites["kind"].unique())
         blocks = [section(trace, top) for section in (layout.SHORT if short else layout.FULL)]
-    if kinds.isdisjoint([*WORK, Kind.LAYER]):
-        blocks.insert(0, ["The trace has no device work."])
-    return blocks
+    return blocks if has_work(trace) else [[NO_WORK], *blocks]
 
 
 def _health(trace: TraceData) -> list[str]:
     lines = [
-        line
-        for name, count in trace.health.items()
-        for line in paragraph(f"{name}: {count:,} {MEANINGS.get(name, '')}", rest=INDENT * 2)
+        line for text in health_sentences(trace.health) for line in paragraph(text, rest=INDENT * 2)
     ]
     return ["Health", *lines] if lines else []
 

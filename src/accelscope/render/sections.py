@@ -26,9 +26,10 @@ from accelscope.wording.units import bandwidth, counted, duration, percent, size
 _MEAN = Column("mean", "mean_ns", duration)
 _SPREAD = [Column("median", "median_ns", duration), Column("p99", "p99_ns", duration)]
 _KERNEL = label("name", "name", short_name)
+_KERNEL_FIGURES = [COUNT, TOTAL, *SHARE, _MEAN, *_SPREAD]
 _HOST_TIMES = [COUNT, TOTAL, Column("self", "self_ns", duration), _MEAN, label("name", "name")]
 _NAME_BESIDE_FIGURES = 14
-_PARTS = {
+DEVICE_PARTS = {
     "compute_ns": "compute",
     "exposed_communication_ns": "exposed communication",
     "exposed_copy_ns": "exposed copies and fills",
@@ -40,12 +41,12 @@ def device_section(trace: TraceData, top: int) -> list[str]:
     table = with_places(device_time(trace))
     if len(table) == 1:
         return _one_device(table.row(0, named=True))
-    shares = table.with_columns((pl.col(*_PARTS) / pl.col("span_ns")).fill_nan(None))
+    shares = table.with_columns((pl.col(*DEVICE_PARTS) / pl.col("span_ns")).fill_nan(None))
     titles = ["compute", "comm.", "copies", "idle"]
     columns = [
         label("", "place"),
         Column("span", "span_ns", duration),
-        *(Column(title, part, percent) for title, part in zip(titles, _PARTS, strict=True)),
+        *(Column(title, part, percent) for title, part in zip(titles, DEVICE_PARTS, strict=True)),
         Column("", "compute_ns", bar),
     ]
     names = ", ".join(table["name"].drop_nulls().unique(maintain_order=True))
@@ -59,26 +60,33 @@ def _one_device(device: Row) -> list[str]:
     span = device["span_ns"]
     rows = [
         {"part": words, "total_ns": device[part], "share": device[part] / span if span else None}
-        for part, words in _PARTS.items()
+        for part, words in DEVICE_PARTS.items()
         if device[part] or part in ("compute_ns", "idle_ns")
     ]
     name = device["name"] or device["place"] or "the device"
     title = f"Device time: {duration(span)} from first work to last, on {name}"
     lines = paragraph(title, "", INDENT) + split(rows, "part")
-    if communication := device["communication_ns"]:
-        hidden = percent(1 - device["exposed_communication_ns"] / communication, 0)
-        lines += paragraph(f"Compute hides {hidden} of {duration(communication)} of communication.")
-    return lines
+    return lines + [line for text in hidden_communication(device) for line in paragraph(text)]
+
+
+def hidden_communication(device: Row) -> list[str]:
+    if not (communication := device["communication_ns"]):
+        return []
+    hidden = percent(1 - device["exposed_communication_ns"] / communication, 0)
+    return [f"Compute hides {hidden} of {duration(communication)} of communication."]
+
+
+def kernel_listing(trace: TraceData, top: int) -> list[str]:
+    return listing(_kernel_title(trace), [*_KERNEL_FIGURES, _KERNEL], kernels(trace), top)
 
 
 def kernel_section(trace: TraceData, top: int) -> list[str]:
     table, title = kernels(trace), _kernel_title(trace)
-    figures = [COUNT, TOTAL, *SHARE, _MEAN, *_SPREAD]
     names = told_apart(table["name"].head(top))
     if all(len(name) <= _NAME_BESIDE_FIGURES for name in names):
-        return listing(title, [*figures, _KERNEL], table, top)
+        return kernel_listing(trace, top)
     # Each name gets a line of its own, above its figures.
-    title, header, *rest = listing(title, figures, table, top)
+    title, header, *rest = listing(title, _KERNEL_FIGURES, table, top)
     name_lines = grid([label("", "name")], [{"name": name} for name in names])
     pairs = [
         line for name, row in zip(name_lines, rest, strict=False) for line in (name, INDENT + row)
@@ -141,15 +149,18 @@ def copy_section(trace: TraceData, top: int) -> list[str]:
     return listing("Copies and fills", columns, copies(trace).with_columns(route=route), top)
 
 
+def pool_listing(title: str, pools: pl.DataFrame, top: int) -> list[str]:
+    columns = [label("", "place"), label("memory", "memory"), Column("peak", "peak_bytes", size)]
+    columns += [Column("allocations", "allocations"), Column("never freed", "never_freed")]
+    columns += [Column("", "never_freed_bytes", size)]
+    return listing(title, columns, with_places(pools), top)
+
+
 def memory_section(trace: TraceData, top: int) -> list[str]:
     pools = memory(trace)
     if pools.is_empty():
         return []
-    columns = [label("", "place"), label("memory", "memory"), Column("peak", "peak_bytes", size)]
-    columns += [Column("allocations", "allocations"), Column("never freed", "never_freed")]
-    lines = listing(
-        "Memory", [*columns, Column("", "never_freed_bytes", size)], with_places(pools), top
-    )
+    lines = pool_listing("Memory", pools, top)
     place = ["host", "rank", "device", "memory"]
     fullest = pools.sort("peak_bytes", descending=True).head(1)
     held = memory_at_peak(trace).join(

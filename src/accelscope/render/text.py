@@ -33,13 +33,39 @@ class Column:
     stays_whole: bool = False
 
 
+@dataclass
+class Grid:
+    columns: Sequence[Column]
+    rows: list[Row]
+
+
+class Line(str):
+    """A line that knows what it was laid out from, which a page lays out in its own way."""
+
+    source: object
+
+
+class Bar(str):
+    share: float
+
+
+def laid_out(source: object, texts: Iterable[str]) -> list[str]:
+    lines = list(map(Line, texts))
+    for line in lines:
+        line.source = source
+    return [*lines]
+
+
 def label(title: str, key: str, show: Callable[[Any], str] | None = None) -> Column:
     return Column(title, key, show or (lambda value: "" if value is None else str(value)), True)
 
 
 def bar(share: float | None, width: int = 8) -> str:
-    full, eighths = divmod(round(min(max(share or 0, 0), 1) * width * 8), 8)
-    return ("█" * full + " ▏▎▍▌▋▊▉"[eighths].strip()).ljust(width)
+    share = min(max(share or 0, 0), 1)
+    full, eighths = divmod(round(share * width * 8), 8)
+    drawn = Bar(("█" * full + " ▏▎▍▌▋▊▉"[eighths].strip()).ljust(width))
+    drawn.share = share
+    return drawn
 
 
 def paragraph(text: str, first: str = INDENT, rest: str | None = None) -> list[str]:
@@ -51,20 +77,22 @@ def paragraph(text: str, first: str = INDENT, rest: str | None = None) -> list[s
     lines = textwrap.wrap(
         glued, width, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False
     )
-    return [line.replace("\0", " ") for line in lines]
+    return laid_out(text, (line.replace("\0", " ") for line in lines))
 
 
 def grid(
     columns: Sequence[Column], rows: Iterable[Row], width: int | None = WIDTH, indent: str = INDENT
 ) -> list[str]:
     """The lines of a table. Without a width, nothing is cut."""
+    rows = list(rows)
     cells = [[printable(column.show(row[column.key])) for column in columns] for row in rows]
     if any(column.title for column in columns):
         cells.insert(0, [printable(column.title) for column in columns])
     widths = [max(map(_width, texts)) for texts in zip(*cells, strict=True)]
     if width is not None and cells:
         _narrow(widths, columns, width - len(indent) - len(_GAP) * (len(columns) - 1))
-    return [indent + _GAP.join(map(_fit, texts, widths, columns)).rstrip() for texts in cells]
+    lines = (indent + _GAP.join(map(_fit, texts, widths, columns)).rstrip() for texts in cells)
+    return laid_out(Grid(columns, rows), lines)
 
 
 def table(frame: "pl.DataFrame") -> str:
