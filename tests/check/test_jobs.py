@@ -174,3 +174,11 @@ def test_kernels_that_never_ended_are_known_by_their_calls():
     assert blamed(recorded(*events, ranks=0, health=Counter(ended_early=4)).check()) == [
         ("hang", [0])
     ]
+
+
+def test_a_queue_beside_a_library_that_blocks():
+    """Rank 1 waits for rank 0 in the first operation of a group whose members are not listed."""
+    queued = operation(1, 5, 6, members=(0, 1), group="pair", group_ranks=None, backend="device")
+    held = operation(2, 7, None, members=(1, 2), sequence=0)
+    job = recorded(queued | {"sequence": 0}, held, ranks=3, health=Counter(ended_early=3))
+    assert blamed(job.check()) == [("hang", [0])]

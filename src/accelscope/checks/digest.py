@@ -8,8 +8,9 @@ import polars as pl
 from accelscope.analysis.job.operations import IS_MESSAGE, operations
 from accelscope.checks.allocations import process_key
 from accelscope.checks.buffers import Misuse
+from accelscope.checks.ending import states_of
 from accelscope.checks.messages import message_runs
-from accelscope.checks.states import Group, State, states_of
+from accelscope.checks.states import Group, State
 from accelscope.checks.traced_buffers import buffer_misuses
 from accelscope.trace.data import TraceData
 from accelscope.trace.kinds import Operation

@@ -23,6 +23,8 @@ _FAULTS = {
 # How many calls ahead to look for the same ones in another order.
 _REORDERED = 8
 _SIDES_SHOWN = 3
+# In one group. Past this, the rest are the same faults on other ranks.
+MOST_CASES = 100
 
 
 @dataclass
@@ -116,7 +118,7 @@ def _compared(
     splits = sides.group_by("number", "field").agg(split=pl.col("variant").hash().sum())
     cases = splits.group_by("field", "split").agg(pl.col("number").min(), pl.len())
     found.numbers[group].update(numbers["number"])
-    for name, _, number, count in cases.sort("number").iter_rows():
+    for name, _, number, count in cases.sort("number").head(MOST_CASES).iter_rows():
         camps = [
             _Camp([rank for variant in calls["variant"] for rank in ranks[variant]], calls)
             for calls in rows.filter(number=number).partition_by("value")

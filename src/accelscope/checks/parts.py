@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from accelscope.checks.digest import Digest
-from accelscope.checks.mismatches import Mismatches
+from accelscope.checks.mismatches import MOST_CASES, Mismatches
 from accelscope.checks.problems import Fault, Problem, named, odd_ones, problem, times
 from accelscope.checks.states import Group
 from accelscope.checks.traced_buffers import numbers_in
@@ -44,20 +44,17 @@ def _compared(group: Group, rows: pl.DataFrame, found: Mismatches) -> Iterator[P
         claims = _claims(rows.join(chosen, on="number", how="semi"))
         disputed = (pl.col("size").min() != pl.col("size").max()).over("number", "source", "target")
         repeats = dict(chosen.select("number", "numbers").iter_rows())
-        for disputes in (
-            claims.filter(disputed)
-            .sort("number", "source", "target", "rank")
-            .partition_by("number")
-        ):
-            numbers = repeats[disputes["number"][0]]
-            found.numbers[group].update(numbers)
+        claims = claims.filter(disputed).sort("number", "source", "target", "rank")
+        numbers = chosen.join(claims, on="number", how="semi")["numbers"].explode().drop_nulls()
+        found.numbers[group].update(numbers)
+        earliest = claims.filter(pl.col("number").rank("dense") <= MOST_CASES)
+        for disputes in earliest.partition_by("number"):
+            alike = repeats[disputes["number"][0]]
             culprits, sentence = _judged(disputes)
             if culprits not in seen:
                 seen.add(culprits)
-                place = f"At collective {numbers[0]} of {group}"
-                yield problem(
-                    Fault.COUNT_MISMATCH, culprits, f"{place}, {sentence}{times(len(numbers))}"
-                )
+                sentence = f"At collective {alike[0]} of {group}, {sentence}{times(len(alike))}"
+                yield problem(Fault.COUNT_MISMATCH, culprits, sentence)
 
 
 def _claims(rows: pl.DataFrame) -> pl.DataFrame:

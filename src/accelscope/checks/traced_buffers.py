@@ -6,9 +6,9 @@ import polars as pl
 
 from accelscope.checks.allocations import ALLOCATIONS, allocations_of
 from accelscope.checks.buffers import CALLS, NEVER, Misuse, misuses
+from accelscope.checks.ending import has_gaps
 from accelscope.checks.footprints import COLLECTS, SIDES, SPREADS
 from accelscope.checks.problems import Fault
-from accelscope.checks.states import has_gaps
 from accelscope.trace.data import TraceData
 from accelscope.trace.kinds import Operation
 from accelscope.trace.schema import conform

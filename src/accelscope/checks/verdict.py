@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from accelscope.analysis.job.members import missing_ranks
 from accelscope.checks.buffers import told
 from accelscope.checks.digest import Digest
 from accelscope.checks.hangs import Hangs
@@ -11,7 +12,7 @@ from accelscope.checks.messages import Messages
 from accelscope.checks.mismatches import CallTables, Mismatches, mismatches
 from accelscope.checks.parts import compare_parts
 from accelscope.checks.problems import Fault, Problem, in_order, listed, named, problem
-from accelscope.checks.states import Position, State
+from accelscope.checks.states import Group, Position, State
 from accelscope.checks.waiting import Waits
 from accelscope.wording.names import quoted
 from accelscope.wording.units import counted
@@ -29,10 +30,7 @@ class Verdict:
 def judge(digests: Sequence[Digest]) -> Verdict:
     states = _joined_states(digests)
     groups = {group for digest in digests for group in digest.groups}
-    expected = {rank for group in groups for rank in group.members or ()}
-    if any(state.is_dump for state in states.values()):
-        expected.update(range(max(states)))
-    missing = sorted(expected.difference(states))
+    missing = _missing(states, groups)
 
     tables = CallTables(digests)
     found = mismatches(tables)
@@ -66,6 +64,13 @@ def _joined_states(digests: Sequence[Digest]) -> dict[int, State]:
     """A rank that has several files is judged by the one with the most communication."""
     ordered = sorted(digests, key=lambda digest: digest.operation_count)
     return {rank: state for digest in ordered for rank, state in digest.states.items()}
+
+
+def _missing(states: Mapping[int, State], groups: set[Group]) -> list[int]:
+    listed_ranks = {rank for group in groups for rank in group.members or ()}
+    sizes = [it.size or 0 for state in states.values() for it in state.positions.values()]
+    count = max([*sizes, max(listed_ranks, default=-1) + 1])
+    return missing_ranks(sorted(states), count) if groups else []
 
 
 def _excused(found: Mismatches, waits: Waits, states: Mapping[int, State]) -> set[int]:

@@ -70,6 +70,8 @@ class Waits:
 
     def _last_common(self, group: Group) -> int | None:
         """The number of the last collective that every whole trace in the group has."""
+        if self._lacks_members(group) and not self._missing:
+            return -1
         states = [self._states[rank] for rank in self.members(group) if rank in self._states]
         known = [it.positions.get(group, Position()).issued for it in states if it.is_whole]
         return min((-1 if issued is None else issued for issued in known), default=None)
@@ -109,7 +111,7 @@ class Waits:
         place = self._states[rank].positions.get(group, Position()).place
         counterpart = next((it for it in others if _answers(it, message, place)), None)
         is_met = counterpart is not None
-        if self._messages.are_known(rank, peer):
+        if group.members and self._messages.are_known(rank, peer):
             # One call may wait for several messages, of which some have long since arrived.
             if message.operation == Operation.SEND:
                 is_open = counterpart is not None and None in (counterpart.peer, counterpart.tag)
@@ -133,7 +135,7 @@ class Waits:
     def _from_anyone(self, rank: int, message: Pending, group: Group) -> Wait:
         """Those that have sent the fewest are the likeliest to owe one."""
         others = [member for member in self.members(group) if member != rank]
-        if self._messages.are_known(rank, *others):
+        if group.members and self._messages.are_known(rank, *others):
             sent = self._messages.sent_to(rank, group, message.tag)
             if self._spare(rank, group, None, message.tag, net=True) >= message.only_looks:
                 return Wait(message, [rank], done=[it for it in others if sent[it]])
