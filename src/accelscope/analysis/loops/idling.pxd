@@ -18,13 +18,13 @@ cdef class HostWalk:
     @cython.locals(
         code=int, following=int64_t, stop=int64_t, span=int64_t, now=int64_t, until=int64_t,
         width=int64_t)
-    cdef void walk(self, int32_t family, int64_t begin, int64_t finish, int32_t near) noexcept
+    cdef void walk(self, int32_t family, int64_t begin, int64_t finish, int32_t near) noexcept nogil
 
     @cython.locals(first=int64_t, stop=int64_t, reach=int64_t, middle=int64_t)
-    cdef int64_t first_after(self, int32_t family, int64_t time, int32_t near) noexcept
+    cdef int64_t first_after(self, int32_t family, int64_t time, int32_t near) noexcept nogil
 
     @cython.locals(code=int)
-    cdef void credit(self, int64_t span, int64_t time) noexcept
+    cdef void credit(self, int64_t span, int64_t time) noexcept nogil
 
     @cython.locals(
         near=int32_t[::1], begin=int64_t[::1], finish=int64_t[::1], other=int64_t[::1],
@@ -32,13 +32,13 @@ cdef class HostWalk:
     cpdef totals(self, const int32_t[::1] family_of, stretches)
 
     @cython.locals(chief=int, code=int, seen=int64_t, wait=int32_t, lead=int64_t)
-    cdef int blame(self, int64_t length) noexcept
+    cdef int blame(self, int64_t length) noexcept nogil
 
     @cython.locals(span=int32_t)
-    cdef int32_t culprit(self, int code, int64_t length) noexcept
+    cdef int32_t culprit(self, int code, int64_t length) noexcept nogil
 
     @cython.locals(handed_over=int64_t)
-    cdef int32_t late_span(self, int32_t launch, int32_t origin, int64_t begin) noexcept
+    cdef int32_t late_span(self, int32_t launch, int32_t origin, int64_t begin) noexcept nogil
 
     @cython.locals(
         start=int64_t[::1], end=int64_t[::1], site=int32_t[::1], length=int64_t[::1],

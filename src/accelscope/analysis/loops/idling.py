@@ -3,6 +3,7 @@
 
 from typing import Any
 
+import cython
 import numpy as np
 from numpy.typing import NDArray
 
@@ -158,25 +159,26 @@ class HostWalk:
         launch, origin = links.launch, links.origin
         family_of, queue_of = links.family_of, links.queue_of
         last, long_dispatch = 0, LONG_DISPATCH_NS
-        for row in range(1, len(start)):
-            begin = end[last]
-            if start[row] > begin:
-                length[row] = start[row] - begin
-                call = self.late_span(launch[row], origin[row], begin)
-                late = min(start[row], self.end[call]) - begin if call >= 0 else 0
-                if call < 0:
-                    code[row] = UNKNOWN
-                elif late <= 0 and queue_of[site[row]] != queue_of[site[last]]:
-                    code[row] = STREAM if length[row] <= LONG_GAP_NS else UNKNOWN
-                elif late <= 0:
-                    code[row] = DISPATCH if length[row] <= long_dispatch else UNKNOWN
-                elif length[row] - late <= max(late, LONG_GAP_NS):
-                    self.walk(family_of[self.site[call]], begin, begin + late, call)
-                    code[row] = self.blame(late)
-                    culprit[row] = self.culprit(code[row], late)
-                    host_waited[row] = self.spent[SYNC] + self.spent[ALLOCATION] > 0
-            if end[row] > begin:
-                last = row
+        with cython.nogil:
+            for row in range(1, len(start)):
+                begin = end[last]
+                if start[row] > begin:
+                    length[row] = start[row] - begin
+                    call = self.late_span(launch[row], origin[row], begin)
+                    late = min(start[row], self.end[call]) - begin if call >= 0 else 0
+                    if call < 0:
+                        code[row] = UNKNOWN
+                    elif late <= 0 and queue_of[site[row]] != queue_of[site[last]]:
+                        code[row] = STREAM if length[row] <= LONG_GAP_NS else UNKNOWN
+                    elif late <= 0:
+                        code[row] = DISPATCH if length[row] <= long_dispatch else UNKNOWN
+                    elif length[row] - late <= max(late, LONG_GAP_NS):
+                        self.walk(family_of[self.site[call]], begin, begin + late, call)
+                        code[row] = self.blame(late)
+                        culprit[row] = self.culprit(code[row], late)
+                        host_waited[row] = self.spent[SYNC] + self.spent[ALLOCATION] > 0
+                if end[row] > begin:
+                    last = row
 
     def spread_waits(self, site: Array, is_copy_of: Array, gaps: Any) -> None:
         """A wait also causes the gap before the copy it reads, and those as the queue refills."""

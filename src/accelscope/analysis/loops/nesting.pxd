@@ -47,7 +47,7 @@ cpdef tuple depth_first(const int32_t[::1] parent, const int64_t[::1] siblings)
 
 
 @cython.locals(block=uint64_t)
-cdef uint64_t _bucket(uint64_t key, uint64_t scope, uint64_t mask) noexcept
+cdef uint64_t _bucket(uint64_t key, uint64_t scope, uint64_t mask) noexcept nogil
 
 
 @cython.locals(

@@ -6,6 +6,7 @@ A parameter that ends in `_of` is indexed by site. An index of -1 means none.
 
 from typing import Any
 
+import cython
 import numpy as np
 from numpy.typing import NDArray
 
@@ -23,21 +24,22 @@ def nest(
     """Each span's parent. A helper thread's outermost spans nest in those of its family's head."""
     parent = np.empty(len(start), np.int32)
     top = np.full(int(np.max(thread_of, initial=0)) + 1, -1, np.int32)
-    for span in range(len(start)):
-        thread = thread_of[site[span]]
-        family = family_of[site[span]]
-        must_reach = start[span] + 1
-        if not is_call_of[site[span]]:
-            must_reach = max(must_reach, end[span] - ROUNDING_NS)
-        above = top[thread]
-        while above >= 0 and end[above] < must_reach:
-            above = parent[above]
-        if thread != family and (above < 0 or thread_of[site[above]] != thread):
-            above = top[family]
-            while above >= 0 and (end[above] < must_reach or is_call_of[site[above]]):
+    with cython.nogil:
+        for span in range(len(start)):
+            thread = thread_of[site[span]]
+            family = family_of[site[span]]
+            must_reach = start[span] + 1
+            if not is_call_of[site[span]]:
+                must_reach = max(must_reach, end[span] - ROUNDING_NS)
+            above = top[thread]
+            while above >= 0 and end[above] < must_reach:
                 above = parent[above]
-        parent[span] = above
-        top[thread] = span
+            if thread != family and (above < 0 or thread_of[site[above]] != thread):
+                above = top[family]
+                while above >= 0 and (end[above] < must_reach or is_call_of[site[above]]):
+                    above = parent[above]
+            parent[span] = above
+            top[thread] = span
     return np.asarray(parent)
 
 
@@ -137,21 +139,23 @@ def link(key: Array, site: Array, scope_of: Array, wanted_key: Array, wanted_sit
     mask = (1 << int(np.size(key)).bit_length()) - 1
     head = np.full(mask + 1, -1, np.int32)
     following = np.empty(len(key), np.int32)
-    for span in range(len(key)):
-        scope = scope_of[site[span]]
-        if scope >= 0 and key[span] != no_key:
-            bucket = _bucket(key[span], scope, mask)
-            other = head[bucket]
-            while other >= 0 and (key[other] != key[span] or scope_of[site[other]] != scope):
-                other = following[other]
-            if other < 0:
-                following[span] = head[bucket]
-                head[bucket] = span
+    with cython.nogil:
+        for span in range(len(key)):
+            scope = scope_of[site[span]]
+            if scope >= 0 and key[span] != no_key:
+                bucket = _bucket(key[span], scope, mask)
+                other = head[bucket]
+                while other >= 0 and (key[other] != key[span] or scope_of[site[other]] != scope):
+                    other = following[other]
+                if other < 0:
+                    following[span] = head[bucket]
+                    head[bucket] = span
     found = np.empty(len(wanted_key), np.int32)
-    for row in range(len(wanted_key)):
-        scope = scope_of[wanted_site[row]]
-        other = head[_bucket(wanted_key[row], scope, mask)]
-        while other >= 0 and (key[other] != wanted_key[row] or scope_of[site[other]] != scope):
-            other = following[other]
-        found[row] = other
+    with cython.nogil:
+        for row in range(len(wanted_key)):
+            scope = scope_of[wanted_site[row]]
+            other = head[_bucket(wanted_key[row], scope, mask)]
+            while other >= 0 and (key[other] != wanted_key[row] or scope_of[site[other]] != scope):
+                other = following[other]
+            found[row] = other
     return np.asarray(found)
