@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from accelscope.testing.builders import build, collective, event, kernel, memcpy
+from accelscope.testing.builders import build, call, collective, event, kernel, memcpy
 from accelscope.trace.metadata import Metadata, Window
 from tests.support import report, run, sample
 from tests.viewer.support import STEP, US, serving, training
@@ -114,6 +114,15 @@ def test_a_span_is_split_exactly_and_unrecorded_time_is_not_idle(serve):
     assert totals["devices"][0]["parts"] == parts
     rows = [(row["name"], row["count"], row["total_ns"]) for row in totals["device"]["rows"]]
     assert rows == [("kernel", 2, 70), ("all_reduce", 1, 30), ("memcpy", 1, 25)]
+
+
+def test_the_call_that_hung_has_a_box_and_no_time(serve):
+    server = serve(build(call(0, 1000), call(1000, None, "hung")))
+    about = server.ask("about")
+    strip = server.ask("frame", begin=0, finish=about["extent"], width=100, rows="0.0")
+    assert (about["length"], strip["strips"]["0.0"]["labels"]) == (1000, ["call", "hung"])
+    rows = server.ask("totals", begin=0, finish=about["extent"])["host"]["rows"]
+    assert [(row["name"], row["total_ns"]) for row in rows] == [("call", 1000), ("hung", 0)]
 
 
 def test_events_that_are_alike_keep_their_own_arguments(serve):

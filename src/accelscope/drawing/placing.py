@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import ceil
 
 import numpy as np
 import polars as pl
@@ -56,7 +57,8 @@ class Placement:
         return slice(*self.events.bounds[self.first_lanes[track : track + 2]].tolist())
 
 
-def place(trace: TraceData, with_rows: bool = False) -> Placement:
+def place(trace: TraceData, with_rows: bool = False, overrun: float = 0) -> Placement:
+    """Events that never ended go on past `last_ns` by `overrun`, a share of the trace's length."""
     count = trace.source.select(pl.len()).collect().item()
     sites, columns = _gather(trace, count, with_rows)
     keys = keys_of(sites)
@@ -64,7 +66,8 @@ def place(trace: TraceData, with_rows: bool = False) -> Placement:
     start, end = columns["start"], columns["end"]
     first, last = (int(start.min()), int(end.max())) if len(start) else (0, 0)
     if sites["unfinished"].any():
-        end[sites["unfinished"].to_numpy()[columns["site"]]] = last
+        beyond = min(last + ceil(overrun * (last - first)), LATEST)
+        end[sites["unfinished"].to_numpy()[columns["site"]]] = beyond
     del start, end
     inner = sites.select(IS_FRAME * 1 + IS_OPERATOR * 2 + IS_CALL * 3).to_series().to_numpy()
     bounds = ordered(columns, sites["track"].to_numpy(), len(keys), inner).bounds

@@ -160,10 +160,9 @@ class Focus:
         return bool(self.line.origin[self._all_rows].max() >= 0)
 
     def _example(self, stake: Stake) -> tuple[int, int]:
-        """The work, and the gap before it, of a part whose size is that of most of the stake."""
-        parts = stake.parts_ns
-        typical = np.dot(parts, parts.astype(float)) / max(stake.total_ns, 1)
-        row = stake.rows[np.argmin(np.abs(parts - int(typical)))]
+        """The work, and the gap before it, of the part that is nearest to their mean."""
+        mean = stake.total_ns // max(np.count_nonzero(stake.parts_ns), 1)
+        row = stake.rows[np.argmin(np.abs(stake.parts_ns - mean))]
         return int(self.work.start[row] - self.gaps.length[row]), int(self.work.end[row])
 
     def _where(self, stake: Stake) -> str | None:

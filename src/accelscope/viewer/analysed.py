@@ -53,7 +53,7 @@ class Analysed:
     def table(self, name: str, rows: int, sort: str = "", descending: int = 1) -> Json:
         if name not in TABS:
             raise AccelscopeError(f"There is no table {name!r}.")
-        return page(self._table(name), sort, bool(descending), min(rows, _MOST_TABLE_ROWS))
+        return page(name, self._table(name), sort, bool(descending), min(rows, _MOST_TABLE_ROWS))
 
     def flame(self, focus: int = -1) -> Json:
         return flame(self._trace, focus)

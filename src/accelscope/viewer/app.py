@@ -32,7 +32,9 @@ _ANALYSED = {"nodes", "summary", "relations", "path", "table", "flame", "heat"}
 
 def application(quick: Future[Quick], keys: Keys) -> Starlette:
     """The page is served while `quick` is still being made."""
-    own = {file.name: file.read_text("utf-8") for file in (files(__package__) / "page").iterdir()}
+    page = files(__package__) / "page"
+    served = (file for file in page.iterdir() if file.name.rpartition(".")[2] in _TYPES)
+    own = {file.name: file.read_text("utf-8") for file in served}
     own["colours.css"] = style_sheet()
     # Each analysis is made once and shared, so those who need them take turns.
     turn = Lock()
@@ -51,13 +53,13 @@ def application(quick: Future[Quick], keys: Keys) -> Starlette:
             return analysed(True).quick
 
     async def index(request: Request) -> Response:
-        return HTMLResponse(own["index.html"].replace("TOKEN", keys.token))
+        return HTMLResponse((page / "index.html").read_text("utf-8").replace("TOKEN", keys.token))
 
     async def file(request: Request) -> Response:
         name = request.path_params["name"]
-        if name not in own or (media_type := _TYPES.get(name.rpartition(".")[2])) is None:
+        if name not in own:
             return PlainTextResponse("Not Found", 404)
-        return Response(own[name], media_type=media_type)
+        return Response(own[name], media_type=_TYPES[name.rpartition(".")[2]])
 
     def question(request: Request) -> Response:
         name, given = request.path_params["name"], dict(request.query_params)

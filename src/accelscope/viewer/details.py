@@ -26,7 +26,6 @@ def details(scene: Scene, event: int) -> Json:
         "spot": spot,
         "name": (row["name"] or "")[:_LONGEST],
         "kind": row["kind"],
-        "unfinished": row["duration_ns"] is None,
         "place": " · ".join(filter(None, [track.section, track.group, track.title])),
         "fields": list(fields.items()),
         "args": _arguments(row.get("args")),

@@ -34,6 +34,6 @@ def flame(trace: TraceData, focus: int) -> Json:
     for node in pl.concat([above, shown]).with_columns(category=CATEGORY).drop("role").to_dicts():
         offset = used.get(node["parent"], 0)
         used[node["parent"]], used[node["node"]] = offset + node["total_ns"], offset
-        words = {"name": label(node["name"]), "category": CATEGORIES[node["category"]]}
+        words = {"name": label(node["name"], False), "category": CATEGORIES[node["category"]]}
         nodes.append(node | words | {"offset": offset})
     return {"nodes": nodes, "width": width, "whole": whole}

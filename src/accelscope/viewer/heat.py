@@ -65,7 +65,7 @@ def _with_waiting(trace: TraceData) -> pl.DataFrame:
     sums = (
         waits(job_of(trace))
         .filter(pl.col("ranks") > 1)
-        .select("rank", "own_start_ns", *_WAITS)
+        .select("rank", *_WAITS, own_start_ns=pl.col("blocked_ns") + pl.col("ahead_ns"))
         .sort("own_start_ns")
         .join_asof(
             table.select("rank", "start_ns", "duration_ns").sort("start_ns"),

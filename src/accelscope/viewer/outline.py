@@ -86,17 +86,19 @@ class Outline:
             pid = track.pid if track.device is None else None
             return track.group, track.host, track.rank, track.device, pid
 
-        groups = []
+        groups, asides = list[Node](), list[Node]()
         for (title, host, rank, device, _), members in groupby(numbers, owner):
             group = self._parent(title, [self.nodes[number] for number in members])
-            is_aside = bool(self._telling) and self._telling.isdisjoint(group.tracks)
-            group.folded = is_aside or len(group.children) > _OPEN_TRACKS
+            group.folded = len(group.children) > _OPEN_TRACKS
             if any(self._tracks[number].part is Part.WORK for number in group.tracks):
                 group.children.insert(0, self._add("Utilisation", "busy"))
                 group.children[0].tracks = group.tracks
             self.groups.setdefault((host, rank, device), group)
-            groups.append(group)
-        return groups
+            (asides if self._telling.isdisjoint(group.tracks) else groups).append(group)
+        if groups and asides:
+            asides = [self._parent("Other tracks", asides)]
+            asides[0].folded = True
+        return groups + asides
 
     def _parent(self, title: str, children: list[Node]) -> Node:
         node = self._add(title, "group")

@@ -38,7 +38,7 @@ class CriticalPath:
             "finish": graph.finish - scene.origin,
             "tracks": [track for track in self.stretches if track >= 0],
             "causes": [
-                cause | {"largest": cause["largest"] and label(cause["largest"])}
+                cause | {"largest": cause["largest"] and label(cause["largest"], True)}
                 for cause in causes
             ],
         }

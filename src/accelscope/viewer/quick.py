@@ -37,6 +37,7 @@ class Quick:
             "title": self.title,
             "program": trace.metadata.program,
             "length": placed.last_ns - placed.first_ns,
+            "extent": int(placed.events.end.max(initial=placed.last_ns)) - placed.first_ns,
             "events": len(placed.events),
             "untimed": placed.untimed,
             "windows": [

@@ -19,16 +19,19 @@ Json = dict[str, Any]
 # Each covers what the ones before it leave, as in the split of device time.
 TIERS = ["compute", "communication", "copy"]
 _LONGEST_LABEL = 200
+# The call in which a program hung is its last event, and would otherwise have no width.
+_OVERRUN = 0.1
 
 
-def label(name: str | None) -> str:
-    return short_span(short_name(name))[:_LONGEST_LABEL]
+def label(name: str | None, is_work: bool) -> str:
+    """Only a device's work is shortened as a signature. A marker may just look like one."""
+    return (short_name(name) if is_work or name is None else short_span(name))[:_LONGEST_LABEL]
 
 
 class Scene:
     def __init__(self, trace: TraceData) -> None:
         self.trace = trace
-        self.placed = placed = place(trace)
+        self.placed = placed = place(trace, overrun=_OVERRUN)
         self.events, self.origin = placed.events, placed.first_ns
         self.category: Array = placed.sites["category"].to_numpy()
         self.unfinished: Array = placed.sites["unfinished"].to_numpy()
@@ -36,7 +39,7 @@ class Scene:
         self.names = placed.sites["name"]
         self.lane = cache(self._lane)
         self.busy = cache(self._busy)
-        self.label = cache(lambda site: label(self.names[site]))
+        self.label = cache(self._label)
 
     def lane_of(self, event: int) -> int:
         return int(np.searchsorted(self.events.bounds, event, side="right")) - 1
@@ -53,6 +56,7 @@ class Scene:
             "end": int(self.events.end[event]) - self.origin,
             "label": self.label(site),
             "category": CATEGORIES[self.category[site]],
+            "unfinished": bool(self.unfinished[site]),
         }
 
     def find(self, track: int, start: int, name: str | None) -> list[int]:
@@ -84,6 +88,9 @@ class Scene:
         rows = self.events.rows(lane)
         return min(max(event + along, rows.start), rows.stop - 1)
 
+    def _label(self, site: int) -> str:
+        return label(self.names[site], CATEGORIES[self.category[site]] in TIERS)
+
     def _lane(self, lane: int) -> Intervals:
         rows = self.events.rows(lane)
         return Intervals(self.events.start[rows], self.events.end[rows])
@@ -99,7 +106,7 @@ class Scene:
             for column in (self.events.start, self.events.end, self.events.site)
         )
         if not work:
-            return {"other": Intervals.union(start, end)}
+            return {"folded": Intervals.union(start, end)}
         tier = np.where(self.unfinished, len(CATEGORIES), self.category).astype(np.uint8)[site]
         unions = {}
         for name in TIERS:

@@ -98,13 +98,13 @@ def whole_table(trace: TraceData, name: str) -> pl.DataFrame:
     )
 
 
-def page(table: pl.DataFrame, sort: str, descending: bool, count: int) -> Json:
+def page(name: str, table: pl.DataFrame, sort: str, descending: bool, count: int) -> Json:
     if sort in table.columns:
         table = table.sort(sort, descending=descending, nulls_last=True, maintain_order=True)
     rows = records(table.head(count))
     for row in rows:
-        row |= {name: value[:_LONGEST] for name, value in row.items() if isinstance(value, str)}
-        row |= {"label": label(row["name"])} if "name" in row else {}
+        row |= {key: value[:_LONGEST] for key, value in row.items() if isinstance(value, str)}
+        row |= {"label": label(row["name"], name == "kernels")} if "name" in row else {}
         row |= {"shapes": short_shapes(row["shapes"])} if "shapes" in row else {}
-    columns = [{"name": name, "isText": dtype == pl.String} for name, dtype in table.schema.items()]
+    columns = [{"name": column.name, "isText": column.dtype == pl.String} for column in table]
     return {"columns": columns, "rows": rows, "count": len(table)}

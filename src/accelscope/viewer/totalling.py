@@ -27,19 +27,19 @@ def span_totals(scene: Scene, outline: Outline, begin: int, finish: int) -> Json
     return {
         "events": len(site),
         "devices": _splits(scene, outline, begin, finish),
-        "device": _by_name(totals.filter(IS_WORK)),
-        "host": _by_name(totals.filter(IS_HOST)),
+        "device": _by_name(totals.filter(IS_WORK), is_work=True),
+        "host": _by_name(totals.filter(IS_HOST), is_work=False),
     }
 
 
-def _by_name(sites: pl.DataFrame) -> Json:
+def _by_name(sites: pl.DataFrame, is_work: bool) -> Json:
     table = (
         sites.group_by(pl.col("name").cast(pl.String), "category")
         .agg(pl.col("count", "total_ns").sum())
         .sort("total_ns", "name", descending=[True, False])
     )
     rows = [
-        row | {"name": label(row["name"]), "category": CATEGORIES[row["category"]]}
+        row | {"name": label(row["name"], is_work), "category": CATEGORIES[row["category"]]}
         for row in table.head(_ROWS).to_dicts()
     ]
     return {"rows": rows, "more": len(table) - len(rows)}

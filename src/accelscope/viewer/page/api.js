@@ -68,7 +68,10 @@ export function coalesced(task) {
 export function showProblems() {
   addEventListener("unhandledrejection", ({ reason }) => {
     const close = () => (byId("problem").hidden = true);
-    Object.assign(fill(byId("problem"), String(reason?.message)), { hidden: false, onclick: close });
+    Object.assign(fill(byId("problem"), String(reason?.message)), {
+      hidden: false,
+      onclick: close,
+    });
   });
 }
 

@@ -1,4 +1,4 @@
-// Ranks on one clock are another trace to the server, so a change between the two loads the page anew.
+// Ranks on one clock are another trace to the server, so a change loads the page anew.
 
 import { byId } from "./dom.js";
 

@@ -9,7 +9,7 @@ import { fit } from "./view.js";
 
 /** @param {Summary} summary */
 export function showFindings({ findings, notChecked, split }) {
-  const none = split ? "No rule found anything to change." : "The trace has no device work.";
+  const none = split ? "No rule found anything to change." : "The rules need timed device work.";
   const title = `Not checked: ${notChecked.length} ${notChecked.length === 1 ? "rule" : "rules"}`;
   const unchecked = make("details", {}, make("summary", {}, title), definitions(notChecked));
   byId("light").hidden = !split;

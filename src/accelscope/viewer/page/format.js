@@ -1,5 +1,6 @@
 // Numbers with their units, written as the reports write them.
 
+export const NEVER_ENDED = "never ended";
 const TIME_UNITS = ["ns", "us", "ms", "s"];
 
 /**
@@ -47,7 +48,10 @@ export function exactly(ns, precision = 1, magnitude = ns) {
  * @param {string} name
  */
 export function heading(name) {
-  return name.replace("bytes_per_s", "bandwidth").replace(/_(ns|bytes)$/, "").replaceAll("_", " ");
+  return name
+    .replace("bytes_per_s", "bandwidth")
+    .replace(/_(ns|bytes)$/, "")
+    .replaceAll("_", " ");
 }
 
 /**

@@ -80,7 +80,7 @@ function showStep(cell) {
  * @param {Float64Array} ordered
  */
 function extent(ordered) {
-  const usual = ordered[Math.floor(0.9 * (ordered.length - 1))];
+  const usual = ordered[Math.ceil(0.9 * (ordered.length - 1))];
   const high = Math.min(ordered[ordered.length - 1], 3 * usual || Infinity);
   return [Math.min(ordered[0], 0.8 * high), high];
 }
@@ -103,7 +103,8 @@ function paint() {
     context.fillStyle = shades[shade];
     context.fillRect(x, y, right - x - gap, cellHeight - gap);
     context.fillStyle = colour(shade > 34 ? "panel" : "text");
-    if (cellWidth > 60 && cellHeight > 15) context.fillText(duration(value), x + 6, y + cellHeight / 2);
+    if (cellWidth > 60 && cellHeight > 15)
+      context.fillText(duration(value), x + 6, y + cellHeight / 2);
   }
   context.fillStyle = colour("muted");
   for (let row = 0; row < rows.length; row += Math.ceil(15 / cellHeight)) {

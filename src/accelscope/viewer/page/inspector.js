@@ -2,7 +2,7 @@
 
 import { ask, askInTurn, coalesced } from "./api.js";
 import { byId, fill, make, muted, swatch } from "./dom.js";
-import { count, duration, exactly } from "./format.js";
+import { NEVER_ENDED, count, duration, exactly } from "./format.js";
 import { definitions, line, titled } from "./parts.js";
 import { goTo } from "./selection.js";
 import { state, update, watch } from "./state.js";
@@ -21,7 +21,7 @@ async function show() {
   const { event } = state;
   if (event === null) return;
   /** @type {Details} */
-  const { spot, name, kind, unfinished, place, fields, args } = await ask("event", { event });
+  const { spot, name, kind, place, fields, args } = await ask("event", { event });
   if (event !== state.event) return;
   update({ spot });
   const related = make("div", { ariaBusy: "true" });
@@ -32,7 +32,7 @@ async function show() {
     definitions([
       ["kind", kind],
       ["start", exactly(spot.start)],
-      ["duration", unfinished ? "never ended" : exactly(spot.end - spot.start)],
+      ["duration", spot.unfinished ? NEVER_ENDED : exactly(spot.end - spot.start)],
     ]),
     related,
     titled("Details", definitions(fields)),
@@ -74,8 +74,8 @@ function links(spots) {
       goTo(spot);
       byId("tracks").focus({ preventScroll: true });
     };
-    const words = line(spot.category, spot.label, duration(spot.end - spot.start));
-    return make("button", { className: "plain", onclick }, words);
+    const length = spot.unfinished ? NEVER_ENDED : duration(spot.end - spot.start);
+    return make("button", { className: "plain", onclick }, line(spot.category, spot.label, length));
   });
   return make("div", { className: "lines" }, ...buttons);
 }

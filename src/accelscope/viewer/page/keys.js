@@ -5,6 +5,7 @@ import { togglePath } from "./path.js";
 import { scrollTo } from "./rows.js";
 import { fitSelection, moveSelection, select } from "./selection.js";
 import { state, update } from "./state.js";
+import { totalView } from "./totals.js";
 import { pan, wholeView, zoom } from "./view.js";
 
 /** @typedef {Record<string, (() => unknown) | undefined>} Actions */
@@ -21,7 +22,7 @@ const BY_PLACE = {
 const BY_LETTER = {
   0: () => update({ view: wholeView() }),
   f: fitSelection,
-  t: () => update({ event: null, span: state.view }),
+  t: totalView,
   c: togglePath,
   "/": () => byId("search").focus(),
   escape: () => select(null),

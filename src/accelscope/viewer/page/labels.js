@@ -7,7 +7,6 @@ import { watch } from "./state.js";
 
 // Enough beyond the edges for Tab to reach the next one, which then scrolls into sight.
 const MARGIN = 100;
-const INDENT = 12;
 
 export function startLabels() {
   watch(["top", "size", "nodes", "toggled"], () => {
@@ -34,6 +33,6 @@ function label({ node, folded, top, height }) {
   return styled(make("div", { className: `label ${node.shape}` }, heading), {
     top: `${top}px`,
     height: `${height}px`,
-    paddingLeft: `${4 + node.depth * INDENT}px`,
+    paddingLeft: `calc(4px + ${node.depth} * var(--indent))`,
   });
 }

@@ -26,12 +26,18 @@ function showAbout({ title, program, length, events, untimed, present, windows, 
   fill(byId("title"), title);
   const facts = [program, counted(events + untimed, "event"), events && duration(length)];
   fill(byId("facts"), facts.filter(Boolean).join(" · "));
-  fill(byId("health"), ...[...health, ...notes].map((text) => make("li", {}, text)));
+  const warnings = health.map((text) => make("li", {}, `⚠ ${text}`));
+  fill(
+    byId("health"),
+    ...warnings,
+    ...notes.map((text) => make("li", { className: "muted" }, text)),
+  );
   const keys = present.map((name) => make("li", {}, swatch(name), name));
   const unrecorded = windows.length > 0 && make("li", {}, swatch("unrecorded"), "not recorded");
   fill(byId("legend"), ...keys, unrecorded);
-  const which = events ? `${counted(untimed, "event")} with no start time` : "No event has a start time, so all";
-  const lack = untimed ? `${which} can be seen only in the tables.` : "The trace has no events.";
+  let lack = `The timeline leaves out ${counted(untimed, "event")} with no start time.`;
+  if (!events)
+    lack = untimed ? "No event has a start time. See the tables." : "The trace has no events.";
   fill(byId("untimed"), lack).hidden = events > 0 && !untimed;
   byId("timeline").classList.toggle("empty", !events);
 }

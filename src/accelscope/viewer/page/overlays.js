@@ -1,4 +1,4 @@
-// What is painted over the tracks: unrecorded time, the critical path, the selection and its arrows.
+// What is painted over the tracks: unrecorded time, the critical path and the selection.
 
 import { bytes } from "./api.js";
 import { clamp } from "./format.js";
@@ -22,7 +22,8 @@ const xNear = (time) => clamp(xOf(time), -1e4, 1e4 + state.size[0]);
  */
 export function paintUnrecorded(context, { node, top, height }) {
   const windows = state.about.windows.filter(
-    ({ host, rank }) => (rank ?? node.rank) === node.rank && (host ?? node.host) === (node.host ?? host),
+    ({ host, rank }) =>
+      (rank ?? node.rank) === node.rank && (host ?? node.host) === (node.host ?? host),
   );
   if (!windows.length) return;
   const y = top - state.top;

@@ -37,7 +37,8 @@ export function channels(name) {
  */
 export function blend(from, to, share) {
   const goal = channels(to);
-  return `rgb(${channels(from).map((value, at) => Math.round(value + (goal[at] - value) * share))})`;
+  const mixed = channels(from).map((value, at) => Math.round(value + (goal[at] - value) * share));
+  return `rgb(${mixed})`;
 }
 
 export const font = () => `11px ${colour("font")}`;

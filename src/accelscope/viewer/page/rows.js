@@ -30,7 +30,8 @@ export function layOutRows() {
 }
 
 /** @param {TrackNode} node */
-export const canFold = (node) => node.shape === "group" || (node.shape === "lanes" && node.lanes > 1);
+export const canFold = (node) =>
+  node.shape === "group" || (node.shape === "lanes" && node.lanes > 1);
 
 export function totalHeight() {
   const last = bands.at(-1);
@@ -68,7 +69,8 @@ function rowOf(band, lane) {
 }
 
 /** @param {number} y */
-export const rowAt = (y) => visibleRows().find(({ top, height }) => top <= y && y <= top + height + 1);
+export const rowAt = (y) =>
+  visibleRows().find(({ top, height }) => top <= y && y <= top + height + 1);
 
 /** @param {{track: number, lane: number}} spot */
 export function rowOfSpot({ track, lane }) {

@@ -1,6 +1,7 @@
 // Painting one row: its boxes and density, or its graph.
 
 import { bytes } from "./api.js";
+import { NEVER_ENDED } from "./format.js";
 import { channels, colour, isDark } from "./palette.js";
 import { state } from "./state.js";
 import { xOf } from "./view.js";
@@ -8,10 +9,11 @@ import { xOf } from "./view.js";
 /** @typedef {CanvasRenderingContext2D} Context */
 
 // A style is a category's index, plus these.
-const UNFINISHED = 16;
+export const UNFINISHED = 16;
 const UNMATCHED = 32;
 // Even the emptiest pixel that holds an event is this opaque, so that it can be seen.
 const FAINTEST = 0.35;
+const FAINTEST_ALONE = 0.7;
 const NARROWEST_LABEL = 26;
 
 const pixels = document.createElement("canvas");
@@ -65,7 +67,7 @@ function paintBoxes(context, { top, height }, boxes, labels) {
     context.fillStyle = colour(categoryOf(style));
     context.fillRect(left, top, Math.max(width - 1, 1), height);
     if (width < NARROWEST_LABEL) continue;
-    const text = style & UNFINISHED ? `${labels[label]} (never ended)` : labels[label];
+    const text = style & UNFINISHED ? `${labels[label]} (${NEVER_ENDED})` : labels[label];
     context.globalAlpha = style & UNMATCHED ? 0.6 : 1;
     context.fillStyle = colour(style & UNMATCHED ? "text" : "on-category");
     context.fillText(fitted(context, text, width - 7), left + 4, top + height / 2 + 0.5);
@@ -102,13 +104,14 @@ function paintDensity(context, { top, height }, frame, shades, styles) {
   shades.forEach((shade, x) => {
     if (!shade) return;
     const share = shade / 255;
-    const match = state.search ? 1 : FAINTEST + (1 - FAINTEST) * share;
+    const faintest = shades[x - 1] || shades[x + 1] ? FAINTEST : FAINTEST_ALONE;
+    const opacity = state.search ? 1 : faintest + (1 - faintest) * share;
     // On a light page, a pale colour that is also faint would be lost.
     const brightness = darkest + (1 - darkest) * share;
     for (let at = 0; at < 3; at++) {
       image.data[4 * x + at] = colours[styles[x] % UNFINISHED][at] * brightness;
     }
-    image.data[4 * x + 3] = 255 * (styles[x] & UNMATCHED ? 0.15 : match);
+    image.data[4 * x + 3] = 255 * (styles[x] & UNMATCHED ? 0.15 : opacity);
   });
   if (pixels.width !== frame.width) Object.assign(pixels, { width: frame.width, height: 1 });
   pixels.getContext("2d", { willReadFrequently: true })?.putImageData(image, 0, 0);

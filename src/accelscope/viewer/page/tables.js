@@ -31,7 +31,11 @@ async function show(name, rows) {
   const wanted = { name, rows, sort: sort.replace(/^-/, ""), descending: +sort.startsWith("-") };
   holder.ariaBusy = "true";
   /** @type {Table | null} */
-  const found = await askInTurn("table", wanted, () => state.table === table && state.sort === sort);
+  const found = await askInTurn(
+    "table",
+    wanted,
+    () => state.table === table && state.sort === sort,
+  );
   if (!found) return;
   const { columns } = found;
   const lines = found.rows.map((row) => make("tr", {}, ...columns.map((each) => cell(each, row))));

@@ -79,7 +79,8 @@ function paint() {
   const { frame } = state;
   if (frame) {
     for (const row of visibleRows()) paintStrip(context, row, frame);
-    for (const band of state.lit ? bands : []) if (!isHeading(band)) paintPath(context, band, frame);
+    for (const band of state.lit ? bands : [])
+      if (!isHeading(band)) paintPath(context, band, frame);
   }
   paintSpan(context, height);
   paintSelection(context);

@@ -2,11 +2,11 @@
 
 import { bytes } from "./api.js";
 import { byId, fill, make, muted, styled } from "./dom.js";
-import { duration, percent } from "./format.js";
+import { NEVER_ENDED, duration, percent } from "./format.js";
 import { reading } from "./labels.js";
 import { rowAt } from "./rows.js";
 import { state } from "./state.js";
-import { placeOf, readings } from "./strips.js";
+import { UNFINISHED, placeOf, readings } from "./strips.js";
 import { timeAt } from "./view.js";
 
 const tip = byId("tip");
@@ -35,7 +35,7 @@ function describe({ key, band: { node } }, frame, x) {
   const { left, step } = placeOf(frame);
   const pixel = Math.floor((x - left) / step);
   const box = boxes.find(([, start, end]) => start <= timeAt(x) && timeAt(x) <= end);
-  if (box) return [labels[box[3]], duration(box[2] - box[1])];
+  if (box) return [labels[box[3]], box[4] & UNFINISHED ? NEVER_ENDED : duration(box[2] - box[1])];
   const filled = shade ? bytes(shade)[pixel] : 0;
   if (filled) return ["Short events", `${about(filled)} of the time here. Click for the nearest.`];
   const busy = bytes(Object.values(tiers ?? {}).at(-1) ?? "")[pixel];

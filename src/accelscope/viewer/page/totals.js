@@ -4,7 +4,7 @@ import { ask, coalesced } from "./api.js";
 import { byId, fill, make, muted } from "./dom.js";
 import { count, counted, duration, exactly } from "./format.js";
 import { line, splitBar, titled } from "./parts.js";
-import { state, watch } from "./state.js";
+import { state, update, watch } from "./state.js";
 
 const panel = byId("totals");
 
@@ -14,6 +14,14 @@ export function startTotals() {
     panel.ariaBusy = String(state.span !== null);
   });
   watch(["span"], coalesced(show));
+}
+
+export function totalView() {
+  const [begin, finish] = [
+    Math.max(state.view[0], 0),
+    Math.min(state.view[1], state.about.extent + 1),
+  ];
+  if (begin < finish) update({ event: null, span: [begin, finish] });
 }
 
 async function show() {
@@ -38,5 +46,10 @@ function listed({ rows, more }) {
   const lines = rows.map((row) =>
     line(row.category, row.name, `${count(row.count)}×`, duration(row.total_ns)),
   );
-  return make("div", { className: "lines" }, ...lines, more > 0 && muted(`and ${count(more)} more`));
+  return make(
+    "div",
+    { className: "lines" },
+    ...lines,
+    more > 0 && muted(`and ${count(more)} more`),
+  );
 }

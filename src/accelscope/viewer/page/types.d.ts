@@ -22,6 +22,8 @@ interface About {
   title: string;
   program: string | null;
   length: number;
+  /** The length, and the room after it for events that never ended. */
+  extent: number;
   events: number;
   untimed: number;
   windows: (Place & { span: Span })[];
@@ -42,6 +44,7 @@ interface Spot {
   end: number;
   label: string;
   category: string;
+  unfinished: boolean;
 }
 
 type Box = [id: number, start: number, end: number, label: number, style: number];
@@ -67,7 +70,6 @@ interface Details {
   spot: Spot;
   name: string;
   kind: string;
-  unfinished: boolean;
   place: string;
   fields: [string, string][];
   args: [string, string][];

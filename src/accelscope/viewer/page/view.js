@@ -7,7 +7,7 @@ const SHORTEST_NS = 20;
 
 /** @returns {Span} */
 export function wholeView() {
-  const length = Math.max(state.about.length, SHORTEST_NS);
+  const length = Math.max(state.about.extent, SHORTEST_NS);
   const margin = Math.ceil(length / 200);
   return [-margin, length + margin];
 }
