@@ -59,9 +59,7 @@ def test_a_call_from_an_extension_is_recorded_and_logged(tmp_path):
     ]
 
 
-def test_doctor_finds_the_version():
-    printed = run("doctor", env={"LD_LIBRARY_PATH": str(PREFIX / "lib")}).stdout
-    version = [
-        re.findall(rf"define NCCL_{it} (\d+)", HEADER)[0] for it in ("MAJOR", "MINOR", "PATCH")
-    ]
-    assert ".".join(version) in printed
+def test_the_status_has_the_version(monkeypatch):
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(PREFIX / "lib"))
+    parts = re.findall(r"define NCCL_(?:MAJOR|MINOR|PATCH) (\d+)", HEADER)
+    assert accelscope.backend("nccl").version == ".".join(parts)
