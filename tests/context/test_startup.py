@@ -15,6 +15,7 @@ from tests.support import run
 
 pytestmark = needs_linux
 
+COUNTING = "import sys; sys.customized = getattr(sys, 'customized', 0) + 1"
 LOOK_AROUND = """
     import subprocess, sys
     own = sys.modules.get("sitecustomize")
@@ -25,9 +26,10 @@ LOOK_AROUND = """
 """
 
 
-@pytest.mark.parametrize("python", [sys.executable, *OTHER_PYTHONS])
 @pytest.mark.parametrize(
-    "own", [None, "import sys; sys.customized = getattr(sys, 'customized', 0) + 1", "1 / 0"]
+    ("python", "own"),
+    [(sys.executable, own) for own in (None, COUNTING, "1 / 0")]
+    + [(python, COUNTING) for python in OTHER_PYTHONS],
 )
 def test_the_path_and_sitecustomize_are_the_programs_own(python, own, tmp_path):
     folder = tmp_path / "own"

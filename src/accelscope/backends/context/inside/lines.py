@@ -42,7 +42,7 @@ def install(_: object) -> None:
     shared.code_type = id(type(install.__code__))
     hook = ctypes.cast(probe.context_frame_of_call, c_void_p)
     c_void_p.in_dll(spool.library, "spool_frame").value = hook.value
-    # A fork must not catch the sampler inside Python. No signal's handler can interrupt these calls.
+    # A fork must not catch the sampler inside Python. No signal handler can run in these.
     os.register_at_fork(
         before=MethodType(probe.pthread_mutex_lock, shared.lock),
         after_in_parent=MethodType(probe.pthread_mutex_unlock, shared.lock),

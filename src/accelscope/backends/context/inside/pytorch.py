@@ -127,6 +127,10 @@ def _mark_compilation(dynamo: Any) -> None:
     # Callbacks that are registered in the public way are lost at torch.compiler.reset().
     _after(type(dynamo.callback_handler), "run_start_callbacks", start)
     _after(type(dynamo.callback_handler), "run_end_callbacks", end)
+    after_import(
+        "torch._dynamo.variables.optimizer",
+        lambda traced: _after(traced.OptimizerVariable, "__init__", _forget_optimizer),
+    )
 
 
 def _be_worker() -> None:
@@ -136,6 +140,11 @@ def _be_worker() -> None:
 
 def _note_optimizer(_: object) -> None:
     shared.has_optimizer = True
+
+
+def _forget_optimizer(*_: object) -> None:
+    """A compiled optimizer leaves no mark, so steps cannot wait for one."""
+    shared.has_optimizer = shared.steps.trains = False
 
 
 def _finish() -> None:
