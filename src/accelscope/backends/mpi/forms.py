@@ -126,6 +126,8 @@ def _buffers(
             form[f"{name}_offsets"] = _listed(extent.offsets)
 
     is_received = call.operation in _MEASURED_BY_RECEIVER
+    if call.operation in (Operation.GATHER_V, Operation.SCATTER_V) and not is_root:
+        is_received = not is_received  # MPI ignores the other side's arguments here
     if call.operation == Operation.ALL_TO_ALL_V:
         is_received = (receive.unit or 0) > (send.unit or 0)
     whole = receive if is_received else send
