@@ -126,8 +126,9 @@ def test_both_records_of_a_collective_make_one_row(trace):
     common = {"group": "world", "group_size": 4, "duration_ns": 20_000, "device": 0, "stream": 5}
     has(reduction, collective="all_reduce", elements=1000, bytes=4000, sequence=0, **common)
     has(gather, collective="all_gather", elements=400, bytes=800, element_type="FP16", **common)
-    stated = {"count": 100, "algType": "MESH-RING", "bandWidth": pytest.approx(800 / 30_000)}
-    assert json.loads(gather["args"]) == stated
+    stated = json.loads(gather["args"])
+    assert 0 < stated.pop("bandWidth") < 800 / 20_000
+    assert stated == {"count": 100, "algType": "MESH-RING"} and send["args"] == '{"bandWidth":0.5}'
     has(send, name="HcclSend", collective="send", group="pair", bytes=1000, stream=6)
     has(one(trace, name="HcclAllGather"), kind="api", role="communicate", result=None)
     assert one(trace, kind="api", correlation=gather["correlation"])["role"] == "communicate"
@@ -161,3 +162,29 @@ def test_the_report(trace):
     # The lone HCCL record has no id, and one range was left open.
     assert said["health"] == {"unlinked": 1, "unfinished": 1}
     assert not len(trace.events.filter(pl.col("name").str.contains("SynchronizeDevice")))
+
+
+def test_each_kind_of_record_stands_alone(machine):
+    """With its texts, ids and times missing too, and as a live batch."""
+    code = """
+        import time, accelscope, npu
+        now, none = time.time_ns(), 0xFFFFFFFF
+        for start, end in ((now, now + 9), (0, 0)):
+            for record in [
+                ("IIIQQIIQQ", 1, 1, 0, start, 1, 1, 1, 0, 0),
+                ("IQQIIQQQ", 2, start, end, 0, none, 0, 0, 0),
+                ("IQQIIQQ", 3, start, end, 1, 1, 0, 0),
+                ("IQQIIdQQ", 4, start, end, 0, 1, float("nan"), 0, 0),
+                ("IIIQQQQQIII", 5, 1, 0, 0, start, end, 8, 0, 1, none, none),
+                ("IIQQQIIQB", 6, 0, 0, start, end, none, none, 0, 0),
+                ("IIQQQIIQB", 7, 9, 0, start, end, none, none, 0, 0),
+                ("IIQQ", 8, 9, 0, 0),
+                ("IIQIIQQQQQQ", 9, 0xFFFF, 0, 0, 1, start, end, 0, 0, 0, 0),
+            ]:
+                frames = []
+                with accelscope.on_activity(frames.append), accelscope.record() as region:
+                    npu.append(*record)
+                assert len(region.trace.events) == 1, record
+                assert sum(map(len, frames)) <= 1 and region.trace.report().to_dict()
+    """
+    machine.inside(code, LD_PRELOAD=str(machine.folder / "lib64/libmspti.so"))

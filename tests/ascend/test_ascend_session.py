@@ -127,6 +127,12 @@ def test_losses_are_counted(machine):
     assert "kind 13" in trace.done.stderr
 
 
+def test_a_window_gets_its_steps_work_whole(machine):
+    program = "import accelscope, npu\nfor at in range(6): accelscope.step(), npu.launch(f'{at}')"
+    trace = machine.record(program, "--steps", "2:4")
+    assert sorted(kernels(trace)["name"]) == ["2", "3"] and trace.health == {}
+
+
 def test_a_collective_that_never_returned(machine):
     program = (
         "import npu, signal; signal.alarm(1); npu.call('HcclAllReduce', 0, 0, 0, 4, 0, 'g', 1)"

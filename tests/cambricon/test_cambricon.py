@@ -99,6 +99,11 @@ def test_each_launch_counts_once_with_all_that_the_event_has(machine, build):
     assert "forgot unsubscribe" not in trace.done.stderr
 
 
+def test_a_library_that_holds_its_own_runtime_counts_once(machine):
+    work = kernels(machine.record(THREE, **of(machine, "static")))
+    assert work["duration_ns"].to_list() == [None, 8000, 8000]
+
+
 def test_the_api_event_and_the_subscribers(machine):
     program = """
         import accelscope, mlu

@@ -112,6 +112,7 @@ def test_the_real_library_can_be_redirected(tmp_path, major):
         }
     """)
     cuda, real = source / "backends/cuda", REAL_CUPTI[major]
-    flags = [cuda / "redirect.c", real, f"-Wl,-rpath,{real.parent}", "-ldl"]
+    sources = [cuda / "redirect.c", source / "spool/symbols.c"]
+    flags = [*sources, real, f"-Wl,-rpath,{real.parent}", "-ldl"]
     compile_c(tmp_path / "main.c", tmp_path / "main", [cuda, source / "spool"], *flags)
     assert subprocess.run([tmp_path / "main", real]).returncode == 0

@@ -1,8 +1,9 @@
 """Finding a vendor's library on this machine without loading it, and trying it in a child."""
 
+import ctypes
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from accelscope.trace.errors import AccelscopeError
@@ -65,3 +66,15 @@ def exports(library: str, symbol: str, environment: Mapping[str, str]) -> bool:
 def require(library: str, symbol: str, environment: Mapping[str, str]) -> None:
     if not exports(library, symbol, environment):
         raise AccelscopeError(f"{Path(library).name} has no {symbol}; install a newer one")
+
+
+def checked_calls(
+    library: ctypes.CDLL, result_name: Callable[[int], str] = str
+) -> Callable[..., None]:
+    """For self-tests: calls a function by name, and exits with one line if it fails."""
+
+    def call(name: str, *arguments: object) -> None:
+        if result := getattr(library, name)(*arguments):
+            sys.exit(f"{name} failed with {result_name(result)}")
+
+    return call

@@ -68,4 +68,6 @@ static void forget_drainers(void) {
     for (; drainers; drainers = drainers->next) drainers->running = false;
 }
 
-__attribute__((constructor)) static void start(void) { pthread_atfork(NULL, NULL, forget_drainers); }
+__attribute__((constructor)) static void start(void) {
+    pthread_atfork(NULL, NULL, forget_drainers);
+}

@@ -80,6 +80,7 @@ static void read_channel(void) {
 }
 
 static void from_device(const void *done, size_t size) {
+    if (!kinds[*(const u32 *)done]) return;
     pthread_mutex_lock(&channel_lock);
     while (in_channel == CHANNEL_SIZE) {
         pthread_mutex_unlock(&channel_lock);
@@ -218,7 +219,7 @@ static void call_back(u32 domain, u32 id, u32 site, const char *name) {
     }
 #define MEMORY(release, address, size) record(&(msptiActivityMemory){5, release, 1, latest_id, start, now(), address, size, getpid(), 0, NO_STREAM}, 64)
 #define MOVE(kind, first, size, stream, async) record(&(msptiActivityMemcpy){kind, first, size, start, now(), 0, stream, latest_id, async}, 56)
-#define SPAN(name, bytes, group, stream) from_device(&(msptiActivityHccl){4, start, start + 30000, {0, stream}, (bytes) / 30000.0, name, (char *)group}, 56)
+#define SPAN(name, bytes, group, stream) u64 end = now(); from_device(&(msptiActivityHccl){4, start, end, {0, stream}, (double)(bytes) / (end - start), name, (char *)group}, 56)
 
 HOOK(aclrtSynchronizeStream, 1, 9, )
 HOOK(aclrtLaunchKernel, 1, 10, )

@@ -19,4 +19,7 @@ def build(folder):
             build_library(HERE / "runtime.c", folder / name / "libcnrt.so", *runtime)
         needs = [] if runtime is None else ["-lcnrt"]
         build_library(HERE / "operators.c", folder / name / "libmluops.so", *operators, *needs)
+    # One library that has the runtime in it.
+    whole = [HERE / "runtime.c", *BUILDS["events"][0], *BUILDS["events"][1]]
+    build_library(HERE / "operators.c", folder / "static/libmluops.so", *whole)
     return {"LD_LIBRARY_PATH": str(folder / "public"), "PYTHONPATH": str(HERE)}

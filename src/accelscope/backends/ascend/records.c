@@ -28,7 +28,8 @@ static void used_device(uint32_t device) {
 typedef struct { uint64_t id, time, name, domain, lane; } opening;
 static opening opening_of(opening own, uint32_t flag, bool on_device) {
     static opening openings[2][REMEMBERED];
-    opening *host = &openings[0][own.id % REMEMBERED], *kept = &openings[on_device][own.id % REMEMBERED];
+    opening *host = &openings[0][own.id % REMEMBERED],
+            *kept = &openings[on_device][own.id % REMEMBERED];
     if (on_device && host->id == own.id) own.name = host->name, own.domain = host->domain;
     if (!(flag & END)) return *kept = own;
     return kept->id == own.id ? *kept : (opening){0};

@@ -4,7 +4,7 @@ import ctypes
 import os
 import sys
 
-from accelscope.backends.installed import below, find_library
+from accelscope.backends.installed import below, checked_calls, find_library
 
 # MSPTI times copies and fills on the host, so they are calls.
 EXPECTED = {"api": 2, "memory": 2}
@@ -17,11 +17,9 @@ def main() -> None:
     if not (path := find_library("libascendcl.so", os.environ, folders)):
         sys.exit("libascendcl.so was not found")
     ctypes.CDLL(path, os.RTLD_GLOBAL)
-    process = ctypes.CDLL(None)  # where MSPTI's functions stand in front of the runtime's
-
-    def call(name: str, *arguments: object) -> None:
-        if result := getattr(process, name)(*arguments):
-            sys.exit(f"{name} failed with {result}")
+    call = checked_calls(
+        ctypes.CDLL(None)
+    )  # where MSPTI's functions stand in front of the runtime's
 
     memory, size, host = ctypes.c_void_p(), ctypes.c_size_t(SIZE), ctypes.create_string_buffer(SIZE)
     call("aclInit", None)

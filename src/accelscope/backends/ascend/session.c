@@ -124,7 +124,13 @@ static void update(bool unused) {
     if (over || !library || pthread_mutex_lock(&lock)) return;
     bool recording = probe_enabled() && (spool_was_launched() ? spool_recording() : asked);
     if (!subscriber && !over && (recording || watching || spool_was_launched())) subscribe();
-    if (is_ours() && recording != !!kinds_on) switch_kinds(recording ? ALL_KINDS : 0);
+    if (is_ours() && recording && !kinds_on) switch_kinds(ALL_KINDS);
+    if (is_ours() && !recording && kinds_on) {
+        wait_for_device(); /* what ends later is not reported */
+        switch_kinds(0);
+        flush_buffers();
+        own_wait.tid = -1;
+    }
     pthread_mutex_unlock(&lock);
 }
 
@@ -201,6 +207,7 @@ __attribute__((constructor)) static void start(void) {
     int programs_errno = errno;
     const char *path = getenv("ACCELSCOPE_MSPTI");
     snprintf(name, sizeof name, " %s ", program_invocation_short_name);
-    if (path && spool_was_launched() && !strstr(" sh bash dash ksh zsh ", name)) accelscope_open(path);
+    if (path && spool_was_launched() && !strstr(" sh bash dash ksh zsh ", name))
+        accelscope_open(path);
     errno = programs_errno;
 }

@@ -9,7 +9,14 @@
 
 typedef struct { uint32_t x, y, z; } dim3;
 /* cnrtInvokeKernel's arguments. mlu-ops's event has the first four. */
-typedef struct { void *kernel; dim3 dim; int32_t ktype; void *args; size_t reserved; void *queue; } launch;
+typedef struct {
+    void *kernel;
+    dim3 dim;
+    int32_t ktype;
+    void *args;
+    size_t reserved;
+    void *queue;
+} launch;
 typedef struct { work_record work; launch launch; void *before, *_Atomic after; } launch_record;
 
 int current_device(void);

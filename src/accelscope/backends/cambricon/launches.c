@@ -9,7 +9,8 @@ enum { NO_SUCH_FUNCTION = 632100, LAUNCH_EVENT = 0x2, API_EVENT = 0x1000 };
 typedef struct { uint32_t idx[4], event_type; void *internal_fields; } subscriber;
 EXPORT subscriber accelscope_subscribers[2];
 EXPORT int cnrtInvokeKernel(void *, dim3, int32_t, void *, size_t, void *);
-EXPORT void __bangRegisterFunction(void *, void *, void *, const char *, int, void *, void *, void *);
+EXPORT void __bangRegisterFunction(void *, void *, void *, const char *, int, void *, void *,
+                                   void *);
 static void *real_function(size_t hook);
 #include "cambricon_generated.h"
 enum { HOOKS = sizeof hooks / sizeof *hooks };
@@ -91,7 +92,8 @@ static void subscribe_with(int (*subscribe)(uint32_t, void *, void *, subscriber
     spool_fact("cambricon", 0, "library", "%s", own.dli_fname);
     if (commit || branch)
         spool_fact("note", 0, "mluops", "mlu-ops was built from commit %s of branch %s.",
-                   (commit ? commit() : NULL) ?: "unknown", (branch ? branch() : NULL) ?: "unknown");
+                   (commit ? commit() : NULL) ?: "unknown",
+                   (branch ? branch() : NULL) ?: "unknown");
     for (uintptr_t is_api = 0; is_api < 2; is_api++) {
         int status = subscribe(is_api ? API_EVENT : LAUNCH_EVENT, on_event, (void *)is_api,
                                &accelscope_subscribers[is_api]);
@@ -113,7 +115,8 @@ EXPORT void accelscope_subscribe(void *library) {
     is_looking = false;
 }
 
-int cnrtInvokeKernel(void *kernel, dim3 dim, int32_t ktype, void *args, size_t reserved, void *queue) {
+int cnrtInvokeKernel(void *kernel, dim3 dim, int32_t ktype, void *args, size_t reserved,
+                     void *queue) {
     int (*real)(void *, dim3, int32_t, void *, size_t, void *) = real_function(ID_cnrtInvokeKernel);
     if (!real) return NO_SUCH_FUNCTION;
     bool is_recorded = kernel && announced == kernel;

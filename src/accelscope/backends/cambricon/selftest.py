@@ -6,6 +6,7 @@ import sys
 
 from accelscope.backends.cambricon.backend import RUNTIME, installed
 from accelscope.backends.cambricon.table import result_name
+from accelscope.backends.installed import checked_calls
 
 EXPECTED = {"api": 4, "memory": 2}
 SIZE = 1 << 20
@@ -15,11 +16,7 @@ DEVICE_TO_HOST = 2
 def main() -> None:
     if not (path := installed(RUNTIME, os.environ)):
         sys.exit(f"{RUNTIME} was not found")
-    runtime = ctypes.CDLL(path)
-
-    def call(name: str, *arguments: object) -> None:
-        if result := getattr(runtime, name)(*arguments):
-            sys.exit(f"{name} failed with {result_name(result)}")
+    call = checked_calls(ctypes.CDLL(path), result_name)
 
     memory, size = ctypes.c_void_p(), ctypes.c_size_t(SIZE)
     call("cnrtSetDevice", 0)

@@ -16,7 +16,8 @@ static struct anchor { void *notifier; int64_t time; } anchors[MOST_DEVICES];
 
 static void look_for_functions(void) {
     if (has_looked) return;
-    can_time = find_functions(probe_real) && strcmp(getenv("ACCELSCOPE_CAMBRICON_TIMES") ?: "", "off");
+    can_time =
+        find_functions(probe_real) && strcmp(getenv("ACCELSCOPE_CAMBRICON_TIMES") ?: "", "off");
     has_looked = true;
 }
 
@@ -24,7 +25,8 @@ int current_device(void) {
     int device;
     char bus[32] = "";
     look_for_functions();
-    if (!vendor.GetDevice || vendor.GetDevice(&device) || device < 0 || device >= MOST_DEVICES) return -1;
+    if (!vendor.GetDevice || vendor.GetDevice(&device) || device < 0 || device >= MOST_DEVICES)
+        return -1;
     if (named_devices >> device & 1) return device;
     named_devices |= 1ull << device;
     spool_fact("cambricon-device", device, "name", "Cambricon MLU");
@@ -94,7 +96,8 @@ static void *collect_all(void *launched_before) {
 uint64_t accelscope_flush(int64_t launched_before) {
     pthread_t thread;
     int64_t time_and_count[] = {launched_before, 0};
-    if (waiting && !pthread_create(&thread, NULL, collect_all, time_and_count)) pthread_join(thread, NULL);
+    if (waiting && !pthread_create(&thread, NULL, collect_all, time_and_count))
+        pthread_join(thread, NULL);
     return time_and_count[1];
 }
 
@@ -127,7 +130,8 @@ void before_reset(void) {
 void *place_notifier(void *queue, bool is_first) {
     void *notifier;
     if (is_first && waiting >= MOST_WAITING && !is_stuck) accelscope_flush(0);
-    if (!can_time || is_over || (is_first && is_stuck) || vendor.NotifierCreate(&notifier)) return NULL;
+    if (!can_time || is_over || (is_first && is_stuck) || vendor.NotifierCreate(&notifier))
+        return NULL;
     if (!vendor.PlaceNotifier(notifier, queue)) return notifier;
     vendor.NotifierDestroy(notifier);
     return NULL;

@@ -65,7 +65,8 @@ static void on_call(function called, bool enters, uint64_t correlation, const ch
     if (call->watched && called.shape) describe_launch(&call->seen, called.shape, payload + 8);
     probe_begin(call, payload + 8, called.arguments_size);
     if (!call->record) return;
-    bool has_id = call->record->flags & HAS_USER_ID, awaits = asked && called.shape && captures <= 0;
+    bool has_id = call->record->flags & HAS_USER_ID,
+         awaits = asked && called.shape && captures <= 0;
     if (!has_id && !awaits) return;
     awaited += awaits - tags[correlation % COUNT(tags)].is_awaited;
     tags[correlation % COUNT(tags)] = (tag){correlation, call->record->user_id, has_id, awaits};
@@ -116,7 +117,8 @@ void on_callback(callback_record record, uint64_t *own, void *expected) {
         spool_fact("thread", spool_tid(), "name", "%s", AT(char *, payload, 8));
     if (kind == CODE_OBJECTS && enters && operation == KERNEL_SYMBOL) {
         uint64_t id = AT(uint64_t, payload, 8), registers = AT(uint32_t, payload, 60);
-        symbols[id % COUNT(symbols)] = (symbol){id, spool_string(AT(char *, payload, 24)), registers};
+        symbols[id % COUNT(symbols)] =
+            (symbol){id, spool_string(AT(char *, payload, 24)), registers};
     }
     errno = programs_errno;
 }

@@ -58,7 +58,8 @@ static void finalize(void *unused) { drain(true); }
 
 static int describe_agents(int version, const char **agents, size_t count, void *unused) {
     for (const char **each = agents; each < agents + count; each++) {
-        const char *agent = *each, *name = AT(char *, agent, 248), *product = AT(char *, agent, 264);
+        const char *agent = *each, *name = AT(char *, agent, 248),
+                   *product = AT(char *, agent, 264);
         int number = AT(int32_t, agent, 288);
         bool is_gpu = AT(uint32_t, agent, 16) == GPU;
         spool_fact("hip-agent", AT(uint64_t, agent, 8), "device", "%d", is_gpu ? number : -1);
@@ -110,7 +111,8 @@ static void after_fork(void) {
 }
 
 static int follow(uint64_t context, uintptr_t kind, const int32_t *chosen, size_t count) {
-    return vendor.configure_callback_tracing_service(context, kind, chosen, count, on_callback, kind);
+    return vendor.configure_callback_tracing_service(context, kind, chosen, count, on_callback,
+                                                     kind);
 }
 
 static int collect(uint32_t kind) {
@@ -122,9 +124,11 @@ static int initialize(void *finalizer, void *unused) {
     uint64_t context = 0, size = BUFFER_SIZE;
     if (fails(all, find_functions(probe_real) ? 0 : INCOMPATIBLE) ||
         fails(all, vendor.create_context(&context) ?: vendor.create_context(&work_context)) ||
-        fails(all, vendor.create_buffer(work_context, size, size / 2, LOSSLESS, take_buffer, NULL, &buffer)))
+        fails(all, vendor.create_buffer(work_context, size, size / 2, LOSSLESS, take_buffer, NULL,
+                                        &buffer)))
         return -1;
-    fails("HIP's calls were not recorded", follow(context, HIP_CALLS, operations, COUNT(operations)));
+    fails("HIP's calls were not recorded",
+          follow(context, HIP_CALLS, operations, COUNT(operations)));
     fails("HIP's kernels have no names", follow(context, CODE_OBJECTS, NULL, 0));
     fails("ROCTx's ranges were not recorded", follow(context, MARKERS, NULL, 0));
     follow(context, MARKER_NAMES, NULL, 0);
@@ -139,8 +143,12 @@ static int initialize(void *finalizer, void *unused) {
     return 0;
 }
 
-EXPORT void *rocprofiler_configure(uint32_t version, const char *named, uint32_t priority, void *client) {
-    static struct { size_t size; void *initialize, *finalize, *data; } tool = {32, initialize, finalize};
+EXPORT void *rocprofiler_configure(uint32_t version, const char *named, uint32_t priority,
+                                   void *client) {
+    static struct {
+        size_t size;
+        void *initialize, *finalize, *data;
+    } tool = {32, initialize, finalize};
     spool_fact("hip", 0, "version", "rocprofiler-sdk %s", named ?: "");
     return atomic_exchange(&accelscope_was_called, true) ? NULL : &tool;
 }
