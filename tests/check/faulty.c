@@ -116,6 +116,10 @@ static void correct(void) {
     MPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, out, 4, MPI_INT, WORLD);
     MPI_Reduce(in, in + 4, 4, MPI_INT, MPI_SUM, 0, WORLD);
     MPI_Gather(in, 2, MPI_INT, rank ? in : out, 2, MPI_INT, 0, WORLD);
+    int ones[4] = {1, 1, 1, 1}, places[4] = {3, 2, 1, 0};
+    MPI_Datatype of_root = rank ? MPI_BYTE : MPI_INT;
+    MPI_Gatherv(in, 1, MPI_INT, out, ones, places, of_root, 0, WORLD);
+    MPI_Scatterv(in, ones, places, of_root, out, 1, MPI_INT, 0, WORLD);
     MPI_Sendrecv_replace(out, 4, MPI_INT, next, 0, before, 0, WORLD, IGNORE);
     MPI_Bcast(out, rank ? 2 : 4, rank ? MPI_2INT : MPI_INT, 0, WORLD);
 
