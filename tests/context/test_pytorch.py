@@ -130,6 +130,7 @@ def test_a_thread_that_helps_a_backward_pass_says_so(loops):
 
 def test_a_window_of_steps(tmp_path):
     options = ["--steps", "2:4", "--detail", "operators"]
-    events = recorded(tmp_path, sys.executable, TRAIN, options=options).events
+    code = "import torch; m = torch.nn.Tanh(); [m(torch.ones(1)) for _ in range(6)]"
+    events = recorded(tmp_path, sys.executable, "-c", code, options=options).events
     assert sorted(events.filter(role="step")["step"]) == [2, 3]
-    assert len(events.filter(name="aten::convolution")) == 2
+    assert len(events.filter(name="aten::tanh")) == 2
