@@ -69,7 +69,7 @@ def test_one_rank_gets_the_whole_report(folder):
 
 
 def test_the_text_is_one_screen_at_1024_ranks():
-    trace = training(1024, 4, extra={700: 5 * MS}, on_device=True, jitter=0.01).trace()
+    trace = training(1024, 4, extra={700: 5 * MS}, jitter=0.01).trace()
     lines = str(trace.report()).splitlines()
     assert len(lines) <= 50 and max(map(len, lines)) <= 80
     assert "rank 700 " in lines[1]

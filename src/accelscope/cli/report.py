@@ -28,7 +28,7 @@ def report(
     top: Annotated[
         int | None,
         typer.Option(
-            min=1, help="The most rows of each table in the text: 10, or 4 for several ranks."
+            min=1, help="The most rows of each table in the text: 10; fewer for several ranks."
         ),
     ] = None,
     table: Annotated[

@@ -15,6 +15,7 @@ from accelscope.trace.errors import TraceError
 from accelscope.trace.health import Health
 from accelscope.trace.metadata import Metadata
 
+SKIPPED_NOTE = "Passed over"
 _NAMES_SHOWN = 20
 # Zip, xz and bzip2, and tar, whose members' text could pass for one damaged trace.
 _ARCHIVE = re.compile(rb"PK\x03\x04|\xfd7zXZ|BZh\d1AY|.{257}ustar(?:\0|  \0)", re.DOTALL)
@@ -37,7 +38,7 @@ class Survey:
     def note_unread(self, metadata: Metadata) -> None:
         if skipped := self._skipped():
             metadata.health[Health.SKIPPED_FILES] += len(skipped)
-            metadata.note(f"Passed over {_listed(skipped)}.")
+            metadata.note(f"{SKIPPED_NOTE} {_listed(skipped)}.")
         if self._covered:
             names = list(dict.fromkeys(source.path.name for source in self._covered))
             metadata.note(f"The run is counted once. These files repeat it: {_listed(names)}.")

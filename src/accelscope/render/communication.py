@@ -3,6 +3,7 @@
 import polars as pl
 
 from accelscope.analysis.job.digest import communicates
+from accelscope.analysis.job.traffic import traffic_in_blocks
 from accelscope.findings.summary import Summary, summary_of
 from accelscope.render.parts import COUNT, listing
 from accelscope.render.text import Column, grid, label, paragraph
@@ -10,7 +11,7 @@ from accelscope.trace.data import TraceData
 from accelscope.wording.names import short_name
 from accelscope.wording.units import bandwidth, duration, size
 
-_WIDEST_MATRIX = 7
+_NARROWEST_MATRIX, _WIDEST_MATRIX = 4, 7
 
 
 def waiting_section(summary: Summary, top: int) -> list[str]:
@@ -72,19 +73,19 @@ def one_rank_section(trace: TraceData, top: int) -> list[str]:
 
 def traffic_section(summary: Summary, top: int) -> list[str]:
     """Ranks are taken in blocks, if there are more than rows."""
-    table = summary.table("traffic")
+    job = summary.job
+    count = max(job.world_size or 0, 1 + max(job.ranks))
+    width = -(-count // min(max(top, _NARROWEST_MATRIX), _WIDEST_MATRIX))
+    table = traffic_in_blocks(job, width).filter(pl.col("destination") * width < count)
     if table.is_empty():
         return []
-    count = 1 + max(table.select("source", "destination").max().row(0))
-    width = -(-count // min(top, _WIDEST_MATRIX))
     firsts = range(0, count, width)
     names = [
         f"{n}-{min(n + width, count) - 1}" if n + 1 < min(n + width, count) else str(n)
         for n in firsts
     ]
-    blocks = table.group_by(pl.col("source", "destination") // width).agg(pl.col("bytes").sum())
     rows = [{"from": name} | dict.fromkeys(names) for name in names]
-    for source, destination, sent in blocks.iter_rows():
+    for source, destination, sent, _ in table.iter_rows():
         rows[source][names[destination]] = sent
     columns = [label("from \\ to", "from"), *(Column(name, name, size) for name in names)]
     return [f"Traffic between ranks: {size(int(table['bytes'].sum()))}", *grid(columns, rows)]

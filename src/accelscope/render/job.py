@@ -25,7 +25,9 @@ _PARTS = {
 }
 
 
-def job_blocks(summary: Summary, top: int, short: bool) -> list[list[str]]:
+def job_blocks(summary: Summary, top: int | None, short: bool) -> list[list[str]]:
+    # A table that is cut short takes a line to say so.
+    top = top or (ROWS if len(summary.job.ranks) <= ROWS else ROWS - 1)
     blocks = [
         finding_section(summary, top),
         communication.waiting_section(summary, top),
@@ -55,12 +57,15 @@ def finding_section(summary: Summary, top: int) -> list[str]:
     lines = [f"Findings on {len(summary.job.ranks):,} ranks"]
     if summary.judged_rank is not None:
         lines[0] += f", of which rank {summary.judged_rank} sets the pace"
-    # On one screen there is room for the details of the first, and of the worst straggler.
     worst = next((finding for finding in found if finding.rule == straggler.name), None)
-    for number, finding in enumerate(found[:top], 1):
-        lines += finding_lines(number, finding, top > ROWS or number == 1 or finding is worst)
-    if len(found) > top:
-        lines.append(f"{INDENT}and {len(found) - top} more")
+    # Where the tables are cut short too, there is room for the details of only one.
+    has_room = top > ROWS or worst is None or len(summary.job.ranks) <= ROWS
+    shown = [(n, each) for n, each in enumerate(found, 1) if n <= top or each is worst]
+    for number, finding in shown:
+        whole = top > ROWS or finding is worst or (number == 1 and has_room)
+        lines += finding_lines(number, finding, whole)
+    if len(found) > len(shown):
+        lines.append(f"{INDENT}and {len(found) - len(shown)} more")
     if lack := summary.verdict.silent.get(straggler.name):
         lines += paragraph(f"Stragglers were not looked for: {lack}.")
     elif worst is None:

@@ -93,7 +93,7 @@ class Report:
         else:
             from accelscope.render import job
 
-            blocks = job.job_blocks(self._summary, self._top or job.ROWS, short)
+            blocks = job.job_blocks(self._summary, self._top, short)
         notes = self._notes()
         if self._summary and len(notes) > (most := self._top or _SHORT_ROWS):
             notes[most:] = [f"and {len(notes) - most:,} more"]
@@ -135,9 +135,12 @@ def summary_of_ranks(trace: TraceData) -> "Summary | None":
 def notes_of(trace: TraceData, summary: "Summary | None") -> list[str]:
     if summary is None:
         return list(trace.metadata.notes)
+    from accelscope.readers.surveying import SKIPPED_NOTE
     from accelscope.render.job import missing_note
 
-    return missing_note(summary) + trace.metadata.notes
+    # These come first, since a screen may not hold them all.
+    notes = sorted(trace.metadata.notes, key=lambda note: not note.startswith(SKIPPED_NOTE))
+    return missing_note(summary) + notes
 
 
 def health_sentences(health: Mapping[str, int]) -> list[str]:

@@ -54,4 +54,4 @@ class Groups:
         if sizes.max(initial=0) <= 2:
             return self.most(values)
         ordered = sorted_within(self.number, values.copy(), self.count)
-        return np.take(ordered, (np.cumsum(sizes) - sizes + sizes // 2)[self.number])
+        return np.asarray(ordered[(np.cumsum(sizes) - sizes + sizes // 2)[self.number]])

@@ -21,6 +21,11 @@ def _is(*operations: Operation) -> pl.Expr:
 @once_per_trace
 def traffic(job: Job) -> pl.DataFrame:
     """The bytes from each rank to each other, and the operations that they were in."""
+    return traffic_in_blocks(job, 1)
+
+
+def traffic_in_blocks(job: Job, width: int) -> pl.DataFrame:
+    """The same between blocks of so many ranks, which spares a row for every pair of them."""
     # Most operations repeat.
     rows = grouped(job).group_by(_TELLING).agg(count=pl.len().cast(pl.Int64))
     places = members(rows)
@@ -33,13 +38,19 @@ def traffic(job: Job) -> pl.DataFrame:
         .group_by("group_id", "rank", "place")
         .sum()
     )
-    to_all = parts.filter(pl.col("place").is_null()).drop("place").join(places, on="group_id")
+    source, destination = pl.col("rank") // width, pl.col("member") // width
+    blocks = places.group_by("group_id", destination=destination).agg(receivers=pl.len())
+    to_all = parts.filter(pl.col("place").is_null()).join(blocks, on="group_id")
+    to_all = to_all.with_columns(pl.col("receivers") - (source == pl.col("destination")))
     to_one = parts.drop_nulls("place").join(places, on=["group_id", "place"])
+    to_one = to_one.with_columns(
+        destination=destination, receivers=pl.col("rank") != pl.col("member")
+    )
     return (
-        pl.concat([to_all, to_one], how="diagonal")
-        .filter(pl.col("rank") != pl.col("member"))
-        .group_by(source="rank", destination="member")
-        .agg(pl.col("bytes", "count").sum())
+        pl.concat([to_all, to_one], how="diagonal_relaxed")
+        .filter(pl.col("receivers") > 0)
+        .group_by(source.alias("source"), "destination")
+        .agg((pl.col("bytes", "count") * pl.col("receivers")).sum())
         .sort("source", "destination")
     )
 

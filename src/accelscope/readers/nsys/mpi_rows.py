@@ -1,17 +1,11 @@
 """MPI's calls, with their communicators, peers and sizes."""
 
-from functools import cache
-from typing import TYPE_CHECKING
-
 import polars as pl
 
 from accelscope.readers.columns import per_name
 from accelscope.readers.nsys.session import THREAD, Session
 from accelscope.trace.kinds import Kind, Operation
 from accelscope.trace.schema import LABEL, ROLE
-
-if TYPE_CHECKING:
-    from accelscope.backends.mpi.table import Call
 
 _FAMILIES = ("P2P", "COLLECTIVES", "START_WAIT", "OTHER")
 _COLUMNS = (
@@ -33,11 +27,13 @@ def add_mpi_rows(session: Session) -> None:
 
 
 def _add(session: Session, batch: pl.DataFrame, rest: list[str]) -> None:
+    from accelscope.backends.mpi.table import FUNCTIONS  # slow to make, and seldom needed
+
     names = session.text(batch["textId"])
     batch = batch.with_columns(
         name=names,
-        collective=per_name(names, lambda name: getattr(_call(name), "operation", None), LABEL),
-        role=per_name(names, lambda name: getattr(_call(name), "role", None), ROLE),
+        collective=per_name(names, {call.name: call.operation for call in FUNCTIONS}.get, LABEL),
+        role=per_name(names, {call.name: call.role for call in FUNCTIONS}.get, ROLE),
         # MPI_Waitall has a row for each request, and MPI_Sendrecv for each direction.
         is_part=~pl.struct(_CALL).is_first_distinct(),
     )
@@ -80,17 +76,6 @@ def _whole_array() -> pl.Expr:
     for operation, size in sizes.items():
         whole = pl.when(operation.value == _OPERATION).then(size).otherwise(whole)
     return whole
-
-
-def _call(name: str) -> "Call | None":
-    return _calls().get(name)
-
-
-@cache
-def _calls() -> "dict[str, Call]":
-    from accelscope.backends.mpi.table import FUNCTIONS
-
-    return {call.name: call for call in FUNCTIONS}
 
 
 def _communicators(session: Session) -> pl.DataFrame:
