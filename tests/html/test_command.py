@@ -1,14 +1,17 @@
 """HTML through the command line, and how an output's name chooses the format."""
 
 import json
+import pickle
 import subprocess
 
 import pytest
 
 import accelscope
+from accelscope.render.html.report import closer_look
 from accelscope.testing import build, kernel, step
 from tests.ranks.simulation import MS, Job
 from tests.support import ACCELSCOPE, run
+from tests.viewer.support import training
 
 
 def stepping(ns, name="gemm"):
@@ -58,6 +61,12 @@ def test_what_has_no_page_is_never_written_to_a_file_named_as_one(runs, tmp_path
     )
     assert "--table" in run("report", runs[0], "--table", "steps", "-o", output, expect=2).stderr
     assert not output.exists()
+
+
+def test_a_worker_can_send_back_its_part_of_the_page():
+    made = closer_look(None, training(), 0)
+    assert made["Timeline"]
+    assert pickle.loads(pickle.dumps(made)) == made
 
 
 def test_ranks_in_files_of_their_own_give_the_page_of_the_whole_trace(tmp_path):

@@ -101,7 +101,7 @@ def test_everything_full_at_once():
         ([kernel(5, 5)], "Kernels: 0 ns"),
         (
             [kernel(0, 10), kernel(20, 25, "other")],
-            "Timeline of the device&#39;s work in the run: 25 ns",
+            "Timeline of the run: 25 ns",
         ),
         (
             [events.call(0, 50), events.call(60, None, "MPI_Wait"), events.call(0, 90, tid=2)],

@@ -31,7 +31,7 @@ def hostile(ns=1000):
 
 def test_the_page_has_each_part_and_draws_events_where_they_ran(show):
     page = show(training().report().to_html())
-    headings = ["Findings", "Time", "Steps", "Kernels", "Memory", "Details"]
+    headings = ["Findings", "Time", "Steps", "Timeline", "Kernels", "Memory", "Details"]
     assert page.locator("h2").all_inner_texts() == headings
     assert training().findings()["summary"][0] in page.locator(".finding").first.inner_text()
     assert "gemm" in page.locator("#kernels td.text").first.inner_text()

@@ -19,7 +19,7 @@ from accelscope.trace.data import TraceData
 
 Chapters = dict[str, list[Panel]]
 
-HEADINGS = ["Findings", "Time", "Steps", "Ranks", "Kernels", "Memory", "Details"]
+HEADINGS = ["Findings", "Time", "Steps", "Timeline", "Ranks", "Kernels", "Memory", "Details"]
 _HEADING_OF: dict[Section, str] = {
     explanations.finding_section: "Findings",
     sections.device_section: "Time",
@@ -52,7 +52,7 @@ def trace_chapters(
     chapters: Chapters = defaultdict(list)
     for section in wanted:
         chapters[_HEADING_OF.get(section, "Details")] += _panels(section, trace, top)
-    chapters["Steps"] += timeline_panels(trace, room)
+    chapters["Timeline"] = timeline_panels(trace, room)
     return chapters
 
 
@@ -71,22 +71,17 @@ def rank_chapters(
 
 
 def job_chapters(summary: Summary, of_one_rank: Chapters, top: int) -> Chapters:
-    waits, pools = summary.table("rank_waits"), summary.table("memory")
-    bars = [
-        charts.rank_bars(waits, "delay_ns", "Kept the others waiting", "communication"),
-        charts.rank_bars(waits, "waiting_ns", "Waited for others", "compute"),
-    ]
     chapters = {
         "Findings": panels_of(job.finding_section(summary, MOST_FINDINGS)),
         "Time": charts.device_panels(summary.table("device_time"), top),
         "Ranks": [
-            *([Panel("Waiting, rank by rank", [*filter(None, bars)], True)] if any(bars) else []),
+            *charts.rank_panels(summary.table("rank_waits")),
             *panels_of(communication.waiting_section(summary, top)),
             *panels_of(communication.bandwidth_section(summary, top)),
             *panels_of(communication.traffic_section(summary, top)),
         ],
         "Kernels": panels_of(job.kernel_section(summary, top)),
-        "Memory": panels_of(_highest_peaks(pools, top)),
+        "Memory": panels_of(_highest_peaks(summary.table("memory"), top)),
         "Details": panels_of(job.failure_section(summary, top)),
     }
     if not chapters["Kernels"]:

@@ -18,6 +18,10 @@ from accelscope.trace.data import TraceData
 from accelscope.wording.units import counted, duration, size
 
 _COLOURS = dict(zip(DEVICE_PARTS, ["compute", "communication", "copy", "idle"], strict=True))
+_RANK_CHARTS = [
+    ("Kept the others waiting", "delay_ns", "communication"),
+    ("Waited for the others", "waiting_ns", "compute"),
+]
 _FEWEST_DEVICES = 16
 _POOL = ["host", "rank", "device", "memory"]
 _MOST_POOLS = 2
@@ -89,13 +93,15 @@ def step_bars(steps: pl.DataFrame) -> Bars | None:
     return Bars(caption, "Step", shown.rows(), top, ends, sorted(set(shown["phase"])))
 
 
-def rank_bars(waits: pl.DataFrame, column: str, caption: str, colour: str) -> Bars | None:
-    waits = waits.sort("rank")
-    if not (top := waits[column].top_k(1).item()):
-        return None
-    bars = _highest(waits, column).select("rank", pl.lit(colour), column).rows()
+def rank_panels(waits: pl.DataFrame) -> list[Panel]:
+    waits, panels = waits.sort("rank"), []
     ends = f"rank {waits['rank'][0]}", f"rank {waits['rank'][-1]}"
-    return Bars(caption + _thinned(waits, "rank"), "Rank", bars, top, ends, [])
+    for title, column, colour in _RANK_CHARTS:
+        if top := waits[column].top_k(1).item():
+            rows = _highest(waits, column).select("rank", pl.lit(colour), column).rows()
+            bars = Bars("By rank" + _thinned(waits, "rank"), "Rank", rows, top, ends, [])
+            panels.append(Panel(title, [bars], is_wide=len(rows) > MOST_BARS // 2))
+    return panels
 
 
 def _highest(table: pl.DataFrame, column: str) -> pl.DataFrame:

@@ -54,8 +54,8 @@ def _changes(
     (panel,) = panels_of(listing(title, columns, changed, top))
     table = panel.parts[0]
     assert isinstance(table, Table)
-    table.is_signed = panel.is_wide = True
-    table.head.insert(1, Cell(""))
+    table.is_signed = True
+    table.head.insert(1, Cell("", bar=0))
     for row, change in zip(table.rows, changed["change_ns"], strict=False):
         row.insert(1, Cell("", bar=change / largest))
     return panel
@@ -86,7 +86,5 @@ def _paired(heading: str, sides: list[Chapters]) -> list[Panel]:
     pairs = zip_longest(*(side.get(heading, []) for side in sides))
     panels = [panel for pair in pairs for panel in pair if panel]
     for panel in panels:
-        panel.is_wide = any(isinstance(part, Timeline) for part in panel.parts)
-    return sorted(
-        panels, key=lambda panel: (panel.is_wide, panel.is_wide and panel.side == "after")
-    )
+        panel.is_wide = heading == "Timeline"
+    return panels

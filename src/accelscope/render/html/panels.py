@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from accelscope.findings.protocol import Finding
+from markupsafe import escape
+
+from accelscope.render.html.limits import fitted
 from accelscope.render.text import Bar, Column, Grid, Line, Row
 from accelscope.wording.names import short_name
-
-_MOST_COLUMNS_BESIDE_ANOTHER = 5
 
 
 @dataclass
@@ -18,7 +18,6 @@ class Cell:
     bar: float | None = None
     # A name that `text` shortens.
     whole: str | None = None
-    stays_whole: bool = False
 
 
 @dataclass
@@ -47,15 +46,16 @@ def panels_of(lines: list[str], *further: object) -> list[Panel]:
     parts = [next(same) for _, same in groupby(sources, id)]
     if not parts:
         return []
-    is_wide = any(map(_needs_width, parts))
     shown = [table_of(part) if isinstance(part, Grid) else part for part in parts[1:]]
-    return [Panel(str(parts[0]), [*shown, *filter(None, further)], is_wide)]
+    return [Panel(str(parts[0]), [*shown, *filter(None, further)])]
 
 
 def table_of(grid: Grid) -> Table:
-    head = [Cell(column.title, column.is_text) for column in grid.columns]
     rows = [[_cell(column, row) for column in grid.columns] for row in grid.rows]
-    return Table(head if any(cell.text for cell in head) else [], rows)
+    if not (rows and any(column.title for column in grid.columns)):
+        return Table([], rows)
+    first = zip(grid.columns, rows[0], strict=True)
+    return Table([Cell(column.title, cell.is_text, cell.bar) for column, cell in first], rows)
 
 
 def _cell(column: Column, row: Row) -> Cell:
@@ -63,10 +63,5 @@ def _cell(column: Column, row: Row) -> Cell:
     if isinstance(text, Bar):
         return Cell("", bar=text.share)
     whole = row[column.key] if column.show is short_name else row.get(f"whole_{column.key}")
-    return Cell(text, column.is_text, None, None if whole == text else whole, column.stays_whole)
-
-
-def _needs_width(part: object) -> bool:
-    if isinstance(part, Grid):
-        return len(part.columns) > _MOST_COLUMNS_BESIDE_ANOTHER
-    return isinstance(part, Finding)
+    is_shown_whole = whole == text and fitted(text) == escape(text)
+    return Cell(text, column.is_text, whole=None if is_shown_whole else whole)

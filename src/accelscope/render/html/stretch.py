@@ -52,7 +52,7 @@ def typical_stretch(trace: TraceData) -> Stretch:
     if leader := pace(trace):
         begin, length = longest_unbroken(trace, leader.device, leader.since, leader.until)
         title = "the longest window" if len(windows) > 1 else "the run"
-        return Stretch(f"the device's work in {title}", begin, begin + length)
+        return Stretch(title, begin, begin + length)
     if len(windows) > 1:
         return Stretch("the longest window", *max(windows, key=lambda ends: ends[1] - ends[0]))
     return Stretch("the run")

@@ -20,6 +20,8 @@ from accelscope.wording.units import counted, duration
 _MOST_TRACKS = 24
 _MOST_LANES = 72
 _DEEPEST = 12
+# Of the tracks that only accompany a device's work.
+_MINOR_PARTS, _DEEPEST_MINOR = [Part.WAITS.value, Part.OTHER.value], 3
 _MOST_GAUGES = 8
 _GAUGE_COLUMNS = 500
 
@@ -81,6 +83,7 @@ def _chosen_lanes(placed: Placement, begin: int, finish: int) -> dict[int, list[
     part, count, ns = pl.col("part"), pl.col("count"), pl.col("ns")
     # The outer frames of Python last throughout, and would leave no room for those that tell.
     is_backdrop = (part == Part.FRAMES.value) & (count == 1) & (ns == finish - begin)
+    deepest = pl.when(part.first().is_in(_MINOR_PARTS)).then(_DEEPEST_MINOR).otherwise(_DEEPEST)
     tracks = (
         lanes.with_columns(part=parts.gather(lanes["track"]))
         .filter(
@@ -88,7 +91,7 @@ def _chosen_lanes(placed: Placement, begin: int, finish: int) -> dict[int, list[
             | (pl.col("lane") == pl.col("lane").filter(is_backdrop).max().over("track"))
         )
         .group_by("track", "part")
-        .agg(pl.col("lane").head(_DEEPEST), ns.max(), count.sum())
+        .agg(pl.col("lane").head(deepest), ns.max(), count.sum())
         .sort((count > 1), ns, -pl.col("track"), descending=True)
         .with_columns(turn=pl.int_range(pl.len()).over("part"))
         .sort(~part.is_in([Part.WORK.value, Part.CALLS.value]) * 4 + pl.col("turn"), "track")

@@ -1,7 +1,7 @@
 // Zooms each timeline and draws its ruler. The page reads well without this.
 
 const DEEPEST = 512;
-const PIXELS_PER_TICK = 110;
+const PIXELS_PER_TICK = 80;
 const UNITS = ["ns", "us", "ms", "s"];
 /** @type {Record<string, number>} */
 const FACTORS = { w: 2, "+": 2, "=": 2, s: 0.5, "-": 0.5, 0: 0 };
