@@ -35,6 +35,7 @@ def test_the_page_has_each_part_and_draws_events_where_they_ran(show):
     assert page.locator("h2").all_inner_texts() == headings
     assert training().findings()["summary"][0] in page.locator(".finding").first.inner_text()
     assert "gemm" in page.locator("#kernels td.text").first.inner_text()
+    assert page.locator(".tiles b").first.inner_text() == "10 ms"
     lane = page.locator(".lane").first.bounding_box()
     gemm = page.get_by_title("gemm: 2 ms").bounding_box()
     assert (gemm["x"] - lane["x"]) / lane["width"] == pytest.approx(0.685, abs=0.002)

@@ -7,6 +7,7 @@ import polars as pl
 
 from accelscope.analysis.device_time import device_time
 from accelscope.analysis.job.digest import ranks_of
+from accelscope.analysis.steps import IS_SETTLED
 from accelscope.findings.summary import Summary
 from accelscope.render import communication, context, explanations, job, layout, sections
 from accelscope.render.html import charts
@@ -16,6 +17,7 @@ from accelscope.render.html.stretch import leading_steps
 from accelscope.render.html.timeline import timeline_panels
 from accelscope.render.parts import Section
 from accelscope.trace.data import TraceData
+from accelscope.wording.units import duration
 
 Chapters = dict[str, list[Panel]]
 
@@ -106,6 +108,14 @@ def _panels(section: Section, trace: TraceData, top: int) -> list[Panel]:
         case sections.memory_section:
             return panels_of(section(trace, top), *charts.memory_areas(trace))
         case explanations.step_section:
-            bars = charts.step_bars(leading_steps(trace))
-            return panels_of(section(trace, top) or (["Steps"] if bars else []), bars)
+            return _step_panels(section(trace, top), leading_steps(trace))
     return panels_of(section(trace, top))
+
+
+def _step_panels(lines: list[str], steps: pl.DataFrame) -> list[Panel]:
+    """The text has no lines on steps with no device work."""
+    bars = charts.step_bars(steps)
+    panels = panels_of(lines or (["Steps"] if bars else []), bars)
+    if panels and (median := steps.filter(IS_SETTLED).select(pl.median("duration_ns")).item()):
+        panels[0].tile = duration(median), "the median step"
+    return panels

@@ -10,8 +10,8 @@ from accelscope.render.html.chapters import CHIEF, HEADINGS, Chapters
 from accelscope.render.html.charts import Bars
 from accelscope.render.html.limits import MOST_ROWS
 from accelscope.render.html.page import Page, caveats
-from accelscope.render.html.panels import Cell, Panel, Table, panels_of
-from accelscope.render.html.report import Tile, chapters_of
+from accelscope.render.html.panels import Cell, Panel, Table, Tile, panels_of
+from accelscope.render.html.report import chapters_of
 from accelscope.render.html.timeline import Timeline
 from accelscope.render.parts import listing
 from accelscope.render.report import DEFAULT_ROWS, notes_of, summary_of_ranks

@@ -113,5 +113,5 @@ class Painter:
         lengths = self._events.durations(rows)
         if len(lengths) <= _MOST_LABELS:
             return np.arange(rows.start, rows.stop)
-        longest: Array = np.argpartition(-lengths, _MOST_LABELS)[:_MOST_LABELS]
-        return rows.start + longest
+        longest: Array = rows.start + np.argpartition(-lengths, _MOST_LABELS)[:_MOST_LABELS]
+        return longest

@@ -13,6 +13,7 @@ from markupsafe import Markup
 from accelscope.drawing.colours import style_sheet
 from accelscope.render.html import lanes, limits
 from accelscope.render.html.chapters import HEADINGS, Chapters
+from accelscope.render.html.panels import Tile
 from accelscope.render.report import health_sentences
 from accelscope.wording.units import duration, percent
 
@@ -27,8 +28,7 @@ _FRAME = Markup(
 class Page:
     title: str
     headline: str | None
-    # A figure, and what it is.
-    tiles: list[tuple[str, str]]
+    tiles: list[Tile]
     caveats: list[str]
     chapters: Chapters
 

@@ -9,6 +9,9 @@ from accelscope.render.html.limits import fitted
 from accelscope.render.text import Bar, Column, Grid, Line, Row
 from accelscope.wording.names import short_name
 
+# A figure, and what it is.
+Tile = tuple[str, str]
+
 
 @dataclass
 class Cell:
@@ -38,6 +41,8 @@ class Panel:
     # Which rank or run it is about, if not all.
     rank: int | None = None
     side: str | None = None
+    # For the top of the page.
+    tile: Tile | None = None
 
 
 def panels_of(lines: list[str], *further: object) -> list[Panel]:

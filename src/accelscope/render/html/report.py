@@ -6,38 +6,31 @@ from typing import cast
 import polars as pl
 
 from accelscope.analysis.pace import pacing_row
-from accelscope.analysis.steps import IS_SETTLED
 from accelscope.findings.summary import Summary
 from accelscope.findings.tables import TABLES
 from accelscope.render import job, layout
 from accelscope.render.html.chapters import Chapters, job_chapters, rank_chapters, trace_chapters
 from accelscope.render.html.limits import MOST_ROWS
 from accelscope.render.html.page import Page, caveats
-from accelscope.render.html.stretch import leading_steps
+from accelscope.render.html.panels import Tile
 from accelscope.render.parts import Section
 from accelscope.render.report import DEFAULT_ROWS, NO_WORK, has_work, is_empty
 from accelscope.trace.data import TraceData
 from accelscope.wording.units import duration, percent, size
 
 # What the page needs of each rank, besides its digest.
-PAGE_TABLES = [*job.TEXT_TABLES, "memory", "step_summary"]
-# A figure, and what it is.
-Tile = tuple[str, str]
+PAGE_TABLES = [*job.TEXT_TABLES, "memory"]
 
 
 def report_page(
     trace: TraceData, summary: Summary | None, notes: list[str], top: int | None
 ) -> Page:
     chapters = chapters_of(trace, summary, _rows(top))
+    tiles = [panel.tile for panel in chapters.get("Steps", []) if panel.tile]
     if summary:
-        own = summary.table("step_summary").filter(rank=summary.chosen_rank)
-        tiles = [(f"{len(summary.job.ranks):,}", "ranks")]
-        tiles += _step_tiles(own.select(pl.max("median_ns")).item()) + _tiles(summary.table)
+        tiles = [(f"{len(summary.job.ranks):,}", "ranks"), *tiles, *_tiles(summary.table)]
     elif chapters:
-        median = leading_steps(trace).filter(IS_SETTLED).select(pl.median("duration_ns")).item()
-        tiles = _step_tiles(median) + _tiles(lambda name: TABLES[name](trace))
-    else:
-        tiles = []
+        tiles += _tiles(lambda name: TABLES[name](trace))
     headline = None if summary or has_work(trace) else NO_WORK
     title = trace.metadata.program or "Report"
     return Page(title, headline, tiles, caveats(trace.health, notes), chapters)
@@ -65,10 +58,6 @@ def closer_look(top: int | None, trace: TraceData, rank: int) -> Chapters:
 
 def _rows(top: int | None) -> int:
     return min(top or DEFAULT_ROWS, MOST_ROWS)
-
-
-def _step_tiles(median_ns: float | None) -> list[Tile]:
-    return [(duration(median_ns), "the median step")] if median_ns else []
 
 
 def _tiles(table: Callable[[str], pl.DataFrame]) -> list[Tile]:
