@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -84,7 +85,7 @@ def serving(*arguments, browser=None, **settings):
         finally:
             process.terminate()
         assert "Traceback" not in (errors := process.stderr.read()), errors
-    assert process.returncode == 0
+    assert process.returncode in (-signal.SIGTERM, 128 + signal.SIGTERM)
 
 
 class User:

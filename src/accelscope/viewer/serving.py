@@ -1,13 +1,11 @@
-"""Listening, opening a browser, and stopping."""
+"""Listening, and opening a browser."""
 
 import os
-import signal
 import socket
 import sys
 import webbrowser
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from threading import Thread
 
 from accelscope.trace.data import TraceData
@@ -59,15 +57,10 @@ def serve(
     )
     # A pan takes the interpreter many times, each of which may wait this long for an analysis.
     sys.setswitchinterval(0.0002)
-    for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
-        if signal.getsignal(number) != signal.SIG_IGN:  # so that temporary files are removed
-            signal.signal(number, signal.default_int_handler)
-    with suppress(KeyboardInterrupt):
-        announce(f"{root}?token={keys.token}")
-        if browser and _has_screen():
-            ticket = f"{root}?ticket={keys.ticket}"
-            Thread(target=webbrowser.open, args=[ticket], daemon=True).start()
-        uvicorn.Server(config).run([listener])
+    announce(f"{root}?token={keys.token}")
+    if browser and _has_screen():
+        Thread(target=webbrowser.open, args=[f"{root}?ticket={keys.ticket}"], daemon=True).start()
+    uvicorn.Server(config).run([listener])
 
 
 def _has_screen() -> bool:

@@ -16,7 +16,8 @@ const FAINTEST = 0.35;
 const FAINTEST_ALONE = 0.7;
 const NARROWEST_LABEL = 26;
 
-const pixels = document.createElement("canvas");
+const pixels = new OffscreenCanvas(1, 1);
+let image = new ImageData(1, 1);
 
 /** @param {number} style */
 const categoryOf = (style) => state.about.categories[style % UNFINISHED];
@@ -98,7 +99,11 @@ function fitted(context, text, room) {
  * @param {Uint8Array} styles
  */
 function paintDensity(context, { top, height }, frame, shades, styles) {
-  const image = new ImageData(frame.width, 1);
+  if (image.width !== frame.width) {
+    image = new ImageData(frame.width, 1);
+    Object.assign(pixels, { width: frame.width, height: 1 });
+  }
+  image.data.fill(0);
   const colours = state.about.categories.map(channels);
   const darkest = isDark() ? 1 : 0.78;
   shades.forEach((shade, x) => {
@@ -113,7 +118,6 @@ function paintDensity(context, { top, height }, frame, shades, styles) {
     }
     image.data[4 * x + 3] = 255 * (styles[x] & UNMATCHED ? 0.15 : opacity);
   });
-  if (pixels.width !== frame.width) Object.assign(pixels, { width: frame.width, height: 1 });
   pixels.getContext("2d", { willReadFrequently: true })?.putImageData(image, 0, 0);
   const { left, step } = placeOf(frame);
   context.drawImage(pixels, left, top, step * frame.width, height);
