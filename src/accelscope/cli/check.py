@@ -17,10 +17,19 @@ def check(
     format: Annotated[Format | None, FORMAT] = None,
     output: Output = None,
     force: Force = False,
-    top: Annotated[int, typer.Option("--top", min=1, help="The most problems in the text.")] = 5,
+    top: Annotated[
+        int, typer.Option("--top", min=1, metavar="N", help="The most problems in the text.")
+    ] = 5,
     scheduler: Scheduler = None,
 ) -> None:
-    """Find hangs, mismatched collectives and bad buffers. Exit 1 if there are any."""
+    """Find hangs, mismatched collectives and bad buffers. Exit 1 if there are any.
+
+    It names the ranks that caused each problem, never those that only wait.
+
+      accelscope record -o job.parquet -- mpiexec -n 4 ./app   # Ctrl-C if hung
+      accelscope check job.parquet
+      accelscope check dumps/               # PyTorch's flight recorder
+    """
     from accelscope.checks.digest import digest
     from accelscope.checks.verdict import judge
     from accelscope.reduction import reduce_ranks

@@ -23,7 +23,11 @@ def convert(
     step: StepCut = None,
     rank: RankCut = None,
 ) -> None:
-    """Save traces, or a cut of them, as one small file that opens at once, or for Perfetto."""
+    """Save traces, or a cut of them, as one small file that opens at once, or for Perfetto.
+
+    accelscope convert logs/ -o run.parquet
+    accelscope convert run.parquet --step 10-12 -o steps.pftrace
+    """
     if output.suffix.lower() != ".parquet" and not is_export(output):
         raise AccelscopeError(f"Cannot tell a format from {output}. End its name with {_ENDINGS}.")
     if any(path.resolve() == output.resolve() for path in traces):

@@ -14,11 +14,13 @@ from accelscope.trace.errors import AccelscopeError
 from accelscope.trace.output import check_writable
 
 _GATE_FAILED = 1
+_BEFORE = typer.Argument(metavar="BEFORE", help="A trace, or a folder of them.", readable=False)
+_AFTER = typer.Argument(metavar="AFTER", help="The same of the later run.", readable=False)
 
 
 def diff(
-    before: Annotated[Path, typer.Argument(help="A trace, or a folder of them.", readable=False)],
-    after: Annotated[Path, typer.Argument(help="The same of the later run.", readable=False)],
+    before: Annotated[Path, _BEFORE],
+    after: Annotated[Path, _AFTER],
     fail_above: Annotated[
         str | None,
         typer.Option(
@@ -33,7 +35,13 @@ def diff(
     step: StepCut = None,
     rank: RankCut = None,
 ) -> None:
-    """Say how much slower or faster a step became, and why."""
+    """Say how much slower or faster a step became, and why.
+
+    A difference counts only if it is larger than the noise between steps.
+
+      accelscope diff before.parquet after.parquet
+      accelscope diff main.parquet branch.parquet --fail-above 5% -o change.md
+    """
     limit = None if fail_above is None else _share(fail_above)
     if output is not None:
         check_writable(output, force=force)

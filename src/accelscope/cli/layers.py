@@ -5,16 +5,23 @@ from typing import Annotated
 
 import typer
 
+from accelscope.cli.completing import engine_names
 from accelscope.cli.printing import Force, FormatOption, Top
 from accelscope.render.output import Format, emit
 from accelscope.trace.errors import AccelscopeError
 from accelscope.trace.output import check_writable
 
-_MODEL = typer.Argument(help="A .onnx or OpenVINO .xml file, or an NPU blob.", readable=False)
+_MODEL = typer.Argument(
+    metavar="MODEL", help="A .onnx or OpenVINO .xml file, or an NPU blob.", readable=False
+)
 _DEVICE = typer.Option(
     metavar="NAME", help="CPU (the default), GPU, NPU, or one of ONNX Runtime's, such as CUDA."
 )
-_ENGINE = typer.Option(metavar="NAME", help="openvino (the default, if installed) or onnxruntime.")
+_ENGINE = typer.Option(
+    metavar="NAME",
+    help="openvino (the default, if installed) or onnxruntime.",
+    autocompletion=engine_names,
+)
 _SHAPE = typer.Option(
     "--shape", metavar="[NAME=]1x128", help="The shape of an input, or of all that it fits."
 )
@@ -32,14 +39,23 @@ def layers(
     engine: Annotated[str | None, _ENGINE] = None,
     shape: Annotated[list[str] | None, _SHAPE] = None,
     input: Annotated[list[str] | None, _INPUT] = None,
-    runs: Annotated[int, typer.Option(min=1, help="How many runs to measure.")] = 20,
-    warm_up: Annotated[int, typer.Option(min=0, help="How many runs come before those.")] = 3,
+    runs: Annotated[int, typer.Option(min=1, metavar="N", help="How many runs to measure.")] = 20,
+    warm_up: Annotated[
+        int, typer.Option(min=0, metavar="N", help="How many come before those.")
+    ] = 3,
     format: FormatOption = Format.TEXT,
     output: Annotated[Path | None, _OUTPUT] = None,
     force: Force = False,
     top: Top = 10,
 ) -> None:
-    """Run a model, and show what each of its layers costs."""
+    """Run a model, and show what each of its layers costs.
+
+    It needs OpenVINO or ONNX Runtime: pip install openvino, or onnxruntime.
+
+      accelscope layers model.onnx --shape 1x128
+      accelscope layers model.onnx -o after.parquet
+      accelscope diff before.parquet after.parquet --fail-above 5%
+    """
     if output is not None:
         if output.resolve() == model.resolve():
             raise AccelscopeError(f"{output} is the model. Choose another name.")

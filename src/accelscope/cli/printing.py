@@ -17,7 +17,9 @@ _ENDINGS = {".html": "html", ".htm": "html", ".json": "json", ".csv": "csv", ".m
 FORMAT = typer.Option(
     "--format", case_sensitive=False, help="Unless given: as FILE's name ends, or else text."
 )
-FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False)]
+FormatOption = Annotated[
+    Format, typer.Option("--format", case_sensitive=False, help="How to print the result.")
+]
 Output = Annotated[
     Path | None,
     typer.Option(
@@ -25,7 +27,9 @@ Output = Annotated[
     ),
 ]
 Force = Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")]
-Top = Annotated[int, typer.Option("--top", min=1, help="The most rows of each table in the text.")]
+Top = Annotated[
+    int, typer.Option("--top", min=1, metavar="N", help="The most rows of each table in the text.")
+]
 
 
 def chosen_format(formats: type[Choice], given: Choice | None, output: Path | None) -> Choice:

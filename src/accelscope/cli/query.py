@@ -1,5 +1,7 @@
 """`accelscope query`"""
 
+import os
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,20 +12,21 @@ from accelscope.cli.reading import (
     RankCut,
     StepCut,
     TimeCut,
-    Traces,
     joined,
     open_trace,
     show_health,
 )
 from accelscope.render.output import Format, emit
+from accelscope.trace.errors import AccelscopeError
 from accelscope.trace.output import check_writable
 
-_SQL = typer.Argument(metavar="SQL", help="In DuckDB's dialect. SHOW TABLES lists the tables.")
+_WORDS = typer.Argument(
+    metavar="TRACE... SQL", help="Trace files or folders, and then SQL in DuckDB's dialect."
+)
 
 
 def query(
-    traces: Traces,
-    sql: Annotated[str, _SQL],
+    words: Annotated[list[str], _WORDS],
     format: Annotated[Format | None, FORMAT] = None,
     output: Output = None,
     force: Force = False,
@@ -32,7 +35,18 @@ def query(
     rank: RankCut = None,
     communication: Communication = None,
 ) -> None:
-    """Run SQL over `events` and the analysis tables."""
+    """Run SQL over `events` and the analysis tables.
+
+    accelscope query run.parquet "SHOW TABLES"
+    accelscope query run.parquet "DESCRIBE events"
+    accelscope query run.parquet "SELECT name, total_ns FROM kernels LIMIT 5"
+    """
+    traces, sql = [Path(word) for word in words[:-1]], words[-1]
+    if not traces or os.path.lexists(sql):
+        raise AccelscopeError(
+            'query takes a trace and then SQL, as in: accelscope query run.parquet "SHOW TABLES"'
+        )
+
     from accelscope.analysis.view import View
     from accelscope.querying import Query
     from accelscope.readers.parquet import is_plain

@@ -25,7 +25,12 @@ def view(
     step: StepCut = None,
     rank: RankCut = None,
 ) -> None:
-    """Show the findings, the timeline and the tables in a browser."""
+    """Show the findings, the timeline and the tables in a browser.
+
+    It serves the page on this machine alone, until Ctrl-C. From another:
+
+      ssh -L 8000:127.0.0.1:8000 HOST accelscope view run.parquet --port 8000
+    """
     from accelscope.viewer.serving import listen, serve
 
     names = [path.resolve().name for path in traces]
