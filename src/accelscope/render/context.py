@@ -31,8 +31,12 @@ def phase_section(trace: TraceData, top: int) -> list[str]:
         whose = f"process {place['pid']}" if place["rank"] is None else f"rank {place['rank']}"
         title += f", in {whose}"
     columns = [label("", "phase"), TOTAL, Column("a step", "step_ns", duration), *SHARE]
-    rows = grid([*columns, label("chiefly at", "frame", _place)], table.iter_rows(named=True))
+    rows = grid([*columns, _line("chiefly at")], table.iter_rows(named=True))
     return [*paragraph(title, "", INDENT), *rows]
+
+
+def _line(title: str) -> Column:
+    return Column(title, "frame", _place, is_text=True, keeps_end=True)
 
 
 def brief_phase_section(trace: TraceData, top: int) -> list[str]:
@@ -42,5 +46,5 @@ def brief_phase_section(trace: TraceData, top: int) -> list[str]:
 def line_section(trace: TraceData, top: int) -> list[str]:
     table = lines(trace).filter((pl.col("idle_ns") > 0) | (pl.col("waits") > 0))
     columns = [Column("device idle", "idle_ns", duration), Column("waits", "waits")]
-    columns += [Column("waiting", "waiting_ns", duration), label("line", "frame", _place)]
+    columns += [Column("waiting", "waiting_ns", duration), _line("line")]
     return listing("Lines of Python", [*columns, label("idle for", "cause")], table, top)

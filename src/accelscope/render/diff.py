@@ -57,6 +57,8 @@ class Diff:
         times = f"{duration(found.before.step_ns)} to {duration(found.after.step_ns)}"
         if found.significant:
             way = "slower" if found.change > 0 else "faster"
+            if 0 < 2 * found.after.step_ns < found.before.step_ns:  # "90% faster" undersells it
+                times += f", {found.before.step_ns / found.after.step_ns:,.1f} times as fast"
             return f"{unit} is {percent(abs(found.change))} {way}: from {times}."
         noise = f", within the noise of {duration(found.noise_ns)}" if found.change else ""
         return f"No change: {unit.lower()} went from {times}{noise}."

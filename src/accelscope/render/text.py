@@ -31,6 +31,8 @@ class Column:
     # Text is set to the left, and is cut when the table is too wide.
     is_text: bool = False
     stays_whole: bool = False
+    # Cut at the start, as suits a path.
+    keeps_end: bool = False
 
 
 @dataclass
@@ -145,9 +147,10 @@ def _width(text: str) -> int:
 
 def _fit(text: str, width: int, column: Column) -> str:
     if _width(text) > width:
-        text = text[: width - 1]
+        direction = -1 if column.keeps_end else 1
+        text = text[::direction][: width - 1]
         while _width(text) >= width:
             text = text[:-1]
-        text += "…"
+        text = (text + "…")[::direction]
     padding = " " * (width - _width(text))
     return text + padding if column.is_text else padding + text
