@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Self
 
 import duckdb
@@ -16,6 +15,7 @@ from accelscope.readers.sqlite import quoted
 from accelscope.trace.data import TraceData
 from accelscope.trace.errors import AccelscopeError
 from accelscope.trace.schema import COLUMNS, as_text
+from accelscope.trace.scratch import ScratchFolder
 
 _CATALOGUE_WORDS = {"tables", "information_schema", "duckdb_tables", "duckdb_columns"}
 # What takes columns without naming them, in DuckDB's parse tree.
@@ -33,7 +33,7 @@ class Query:
 
     def __init__(self, sql: str) -> None:
         self._sql = sql
-        self._scratch = TemporaryDirectory(prefix="accelscope-query-")
+        self._scratch = ScratchFolder("query")
         self._folder = Path(self._scratch.name)
         self._link = connect(self._folder)
         with _errors():

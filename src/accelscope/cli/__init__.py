@@ -7,8 +7,7 @@ import warnings
 from importlib import import_module
 from pathlib import Path
 
-import typer
-
+from accelscope.cli import interrupts
 from accelscope.trace.errors import AccelscopeError
 
 BAD_INPUT = 2
@@ -27,15 +26,12 @@ VERBS: list[str] = [
     "layers",
 ]
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
-
-
-@app.callback()
-def _accelscope() -> None:
-    """One profiler for every accelerator."""
+# These pass signals on to a program, and must fork before any thread exists.
+_LAUNCHING = ("demo", "record")
 
 
 def main() -> None:
+    interrupts.end_on_signals()
     # NumPy's idle threads would spin for a tenth of a second. A recorded program does not see this.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     # A run makes few cycles, and collecting them during imports takes a tenth of a short one.
@@ -44,14 +40,28 @@ def main() -> None:
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # it is closed, and stays so for a recorded program
             setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
-    for verb in VERBS:
-        module = import_module(f"accelscope.cli.{verb}")
-        app.command(context_settings=getattr(module, "SETTINGS", None))(getattr(module, verb))
     try:
-        app(prog_name="accelscope")
-    except AccelscopeError as error:
-        print(f"accelscope: {error}", file=sys.stderr)
+        _run_verb()
+    except (AccelscopeError, OSError, MemoryError) as error:
+        print(f"accelscope: {str(error) or 'Out of memory.'}", file=sys.stderr)
         sys.exit(BAD_INPUT)
     finally:
         # Python would otherwise search all that was imported for garbage on its way out.
         gc.freeze()
+
+
+def _run_verb() -> None:
+    import typer
+
+    app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
+
+    @app.callback()
+    def _accelscope(context: typer.Context) -> None:
+        """One profiler for every accelerator."""
+        if context.invoked_subcommand not in _LAUNCHING:
+            interrupts.end_during_long_calls()
+
+    for verb in VERBS:
+        module = import_module(f"accelscope.cli.{verb}")
+        app.command(context_settings=getattr(module, "SETTINGS", None))(getattr(module, verb))
+    app(prog_name="accelscope")

@@ -133,7 +133,7 @@ def run_recorded(
     output_name.check()
     launch = Launch(command, name, for_recording(backends), log, settings or {}, plan or Plan())
 
-    with rescued_if_killed(launch, output_name.path(), force=force or live):
+    with rescued_if_killed(launch, output_name.path(), force=force or launch.plan.has_windows):
         status = _follow(launch, output_name, live=live, report_to_stdout=report_to_stdout)
     exit_as(status)
 
@@ -142,6 +142,7 @@ def _follow(
     launch: "Launch", output_name: "OutputName", *, live: bool, report_to_stdout: bool
 ) -> int:
     # The heavy libraries load while the program starts.
+    from accelscope.recording.program import heed_signals
     from accelscope.recording.saving import save
     from accelscope.recording.supervising import supervise
 
@@ -155,7 +156,9 @@ def _follow(
     else:
         status = supervise(launch, output_name, None)
     try:
-        print_report(save(launch, output_name), sys.stdout if report_to_stdout else sys.stderr)
+        paths = save(launch, output_name)
+        heed_signals()
+        print_report(paths, sys.stdout if report_to_stdout else sys.stderr)
     except AccelscopeError as error:
         print(f"accelscope: {error}", file=sys.stderr)
         status = status or BAD_INPUT

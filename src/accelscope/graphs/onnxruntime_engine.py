@@ -3,7 +3,6 @@
 import threading
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +13,7 @@ from accelscope.graphs.onnx_file import nodes_of
 from accelscope.graphs.onnxruntime_profile import PROVIDER_SUFFIX, Profile
 from accelscope.graphs.protocol import Arrays, Input, Run
 from accelscope.trace.errors import GraphError
+from accelscope.trace.scratch import ScratchFolder
 
 _FATAL_ONLY = 4
 # It drops events past a million, and each takes a kilobyte until the end.
@@ -24,7 +24,7 @@ _DTYPES = {"float": "float32", "double": "float64", "string": "object"}
 class _Session:
     def __init__(self, path: Path, provider: str, nodes: pl.DataFrame | None = None) -> None:
         runtime = vendor.load("onnxruntime")
-        self._folder = TemporaryDirectory(prefix="accelscope-onnx-")
+        self._folder = ScratchFolder("onnx")
         options = runtime.SessionOptions()
         options.enable_profiling, options.log_severity_level = True, _FATAL_ONLY
         options.profile_file_prefix = str(Path(self._folder.name, "profile"))

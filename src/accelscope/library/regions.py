@@ -24,7 +24,7 @@ from accelscope.trace.data import TraceData
 from accelscope.trace.errors import AccelscopeError
 from accelscope.trace.health import Health
 from accelscope.trace.kinds import Kind
-from accelscope.trace.metadata import Metadata
+from accelscope.trace.metadata import Metadata, Window
 
 WAIT_SECONDS = 5.0
 
@@ -78,7 +78,9 @@ class Recording:
                     for backend in probe_backends():
                         backend.flush_unfinished()
                 pump.flush()
-                self._trace = Trace.of(_until(self._assembled(self._collected), stopped))
+                trace = _until(self._assembled(self._collected), stopped)
+                trace.metadata.windows = [_window_around(trace, self._started, stopped)]
+                self._trace = Trace.of(trace)
             finally:
                 self._discard()
         if self._output:
@@ -130,6 +132,18 @@ def _until(trace: TraceData, stopped: int) -> TraceData:
     trace.metadata.health -= Counter({Health.UNFINISHED: unended.collect().item()})
     kept = trace.scan().filter(~is_late).select(trace.source.collect_schema().names())
     return TraceData(kept, trace.metadata, trace.keep_alive)
+
+
+def _window_around(trace: TraceData, started: int, stopped: int) -> Window:
+    """The program went on after this. An edge among the events would hide time between them."""
+    start = pl.col("start_ns")
+    extent = trace.scan().select(
+        first=pl.min_horizontal(start.min(), started),
+        last=pl.max_horizontal((start + pl.col("duration_ns").fill_null(0)).max(), stopped) + 1,
+        host=pl.col("host").first(),
+        rank=pl.col("rank").first(),
+    )
+    return Window(*extent.collect().row(0))
 
 
 def record(path: str | os.PathLike[str] | None = None, *, force: bool = False) -> Recording:

@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from accelscope.readers.source import Source
 from accelscope.spool.root import Spool
 from accelscope.trace.errors import TraceError
+from accelscope.trace.scratch import ScratchFolder
 
 
 @dataclass
@@ -21,7 +21,7 @@ class Found:
     sources: list[Source] = field(default_factory=list)
     spools: list[Path] = field(default_factory=list)
     unreadable: list[Path] = field(default_factory=list)
-    pipe_copies: list[TemporaryDirectory[str]] = field(default_factory=list)
+    pipe_copies: list[ScratchFolder] = field(default_factory=list)
     # The path of each pipe's copy, and the pipe's own, for messages.
     pipe_names: dict[str, str] = field(default_factory=dict)
     _seen: set[Path] = field(default_factory=set)
@@ -64,7 +64,7 @@ class Found:
             raise TraceError(f"{path} {'is not a file' if path.exists() else 'does not exist'}.")
 
     def _drain(self, pipe: Path) -> Path:
-        self.pipe_copies.append(TemporaryDirectory(prefix="accelscope-input-"))
+        self.pipe_copies.append(ScratchFolder("input"))
         copy = Path(self.pipe_copies[-1].name, pipe.name)
         self.pipe_names[str(copy)] = str(pipe)
         with pipe.open("rb") as stream, copy.open("wb") as file:

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from accelscope.readers.inflating import MAGICS, Inflater
 from accelscope.trace.errors import TraceError
+from accelscope.trace.scratch import ScratchFolder
 
 HEAD_BYTES = 1 << 16
 _SEARCH_BYTES = 1 << 20
@@ -96,7 +96,7 @@ class Source:
     @cached_property
     def scratch(self) -> Path:
         """A temporary folder that lasts as the trace does."""
-        self._scratch_owner = TemporaryDirectory(prefix="accelscope-input-")
+        self._scratch_owner = ScratchFolder("input")
         return Path(self._scratch_owner.name)
 
     def reject(self, reason: str) -> None:

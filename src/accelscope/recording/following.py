@@ -1,8 +1,6 @@
 """What becomes of a spool's records while the program runs."""
 
-import os
-import subprocess
-import sys
+import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -10,12 +8,12 @@ from contextlib import suppress
 
 import polars as pl
 
+from accelscope.recording.background import Background
 from accelscope.recording.harvest import Batch, Harvester, Part, merge_learned
 from accelscope.recording.launcher import Launch
 from accelscope.recording.live import Live
 from accelscope.recording.pruning import Pruner
 from accelscope.recording.store import Store
-from accelscope.spool.root import Spool
 
 # Gets each new batch's events, and at least an empty list at each tick.
 Watcher = Callable[[Sequence[pl.DataFrame]], None]
@@ -23,6 +21,8 @@ Watcher = Callable[[Sequence[pl.DataFrame]], None]
 # A shorter run is decoded faster than the background decoder can start.
 _DECODE_AFTER_SECONDS = 0.5
 _PRUNE_EVERY_SECONDS = 0.5
+# Signals wait for a tick, and a program can write faster than we read.
+_LONGEST_TICK_SECONDS = 1.0
 _WORTH_STORING_BYTES = 8 << 20
 
 
@@ -32,7 +32,7 @@ class Follower:
     def __init__(self, launch: Launch, watcher: Watcher | None) -> None:
         self._launch, self._watcher = launch, watcher
         self._live = self._pruner = self._keeper = None
-        self._decoder: subprocess.Popen[bytes] | None = None
+        self._background = Background(launch.spool, launch.program.helpers)
         self._due = time.monotonic() + _DECODE_AFTER_SECONDS
         if launch.log or watcher:
             self._live = Live(Harvester(launch.spool), launch.log, launch.backends)
@@ -43,7 +43,7 @@ class Follower:
 
     def tick(self, *, may_delete: bool) -> None:
         if self._live:
-            self._watch(self._live, may_delete)
+            self._watch(self._live, may_delete, time.monotonic() + _LONGEST_TICK_SECONDS)
         if not may_delete or time.monotonic() < self._due:
             return
         if self._pruner:
@@ -51,22 +51,25 @@ class Follower:
             deleted = self._pruner.prune()
             if self._live:
                 self._live.harvester.cursor.forget(deleted)
-        elif not self._live and not self._decoder and self._launch.spool.process_folders():
-            self._decoder = _start_decoder(self._launch.spool)
-            self._launch.program.helpers.add(self._decoder.pid)
+        elif not self._live:
+            self._background.attend()
+
+    def catch_up(self) -> None:
+        """Prints the rest of the log."""
+        if self._live and self._launch.log:
+            self._watch(self._live, False, math.inf)
 
     def stop(self) -> None:
-        if self._launch.log:
-            self.tick(may_delete=False)
-        if self._decoder:
-            self._decoder.kill()
+        self._background.stop()
 
-    def _watch(self, live: Live, may_delete: bool) -> None:
+    def _watch(self, live: Live, may_delete: bool, deadline: float) -> None:
         for batch, events in live.poll(want_events=bool(self._watcher)):
             if self._watcher:
                 self._watcher(events)
             if self._keeper:
                 self._keeper.add(batch, may_delete)
+            if time.monotonic() > deadline:
+                break
         if self._watcher:
             self._watcher([])
 
@@ -92,18 +95,3 @@ class _Keeper:
         with suppress(OSError, pl.exceptions.PolarsError):
             self._store.keep(Batch(parts, self._pending.learned))
             self._pending, self._bytes = Batch(), 0
-
-
-def _start_decoder(spool: Spool) -> subprocess.Popen[bytes]:
-    module = "accelscope.recording.background"
-    decoder = subprocess.Popen(
-        [sys.executable, "-P", "-m", module, spool.path, str(os.getpid())],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,  # whatever stops it, we meet again and report at the end
-        env=os.environ | {"POLARS_MAX_THREADS": "1"},
-    )
-    with suppress(OSError):
-        os.setpriority(os.PRIO_PROCESS, decoder.pid, 19)
-        os.sched_setscheduler(decoder.pid, os.SCHED_IDLE, os.sched_param(0))
-    return decoder

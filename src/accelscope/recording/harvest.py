@@ -89,9 +89,12 @@ class Harvester:
                 self.read_texts()
             yield self._decode(records)
 
-    def unfinished(self, since: int = 0) -> Batch:
-        """What began at this time or later, or at no known time, and has not ended."""
-        records = [each for folder in self.folders() for each in open_records(folder)]
+    def unfinished(self, since: int = 1) -> Batch:
+        """What began at this time or later, or at no known time, and has not ended.
+
+        A start of 0 is in a record that a kill left before it was filled in: its call never began.
+        """
+        records = [each for folders in self.folders().items() for each in open_records(*folders)]
         self.read_texts()
         batch = Batch()
         for part in self._decode(records).parts:

@@ -20,6 +20,7 @@ from accelscope.recording.schedule import Schedule
 from accelscope.spool import root
 from accelscope.spool.root import Spool
 from accelscope.trace.errors import AccelscopeError
+from accelscope.trace.scratch import as_scratch
 
 TICK_SECONDS = 0.1
 # How long a process that outlives the program gets to start a runtime.
@@ -64,9 +65,10 @@ class Launch:
         )
         environment[root.VARIABLE] = str(self.spool.path)
         environment["ACCELSCOPE_RANK_VARIABLES"] = " ".join(RANK_VARIABLES)
-        self.schedule = Schedule(self.spool, plan) if plan.has_windows else None
         try:
-            self.program = Program(command, environment, plan.request)
+            with as_scratch(self.spool.path):
+                self.schedule = Schedule(self.spool, plan) if plan.has_windows else None
+                self.program = Program(command, environment, plan.request)
         except AccelscopeError:
             self.spool.remove()
             raise

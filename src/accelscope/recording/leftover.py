@@ -16,8 +16,14 @@ from accelscope.recording.windows import with_windows
 from accelscope.spool.root import Losses, Spool
 from accelscope.trace.data import TraceData
 from accelscope.trace.errors import TraceError
+from accelscope.trace.file import read_through
 from accelscope.trace.health import Health
 from accelscope.trace.metadata import Metadata
+
+_SIGNS_OF_DAMAGE = (
+    *(ValueError, LookupError, TypeError, AttributeError, OverflowError),
+    *(pl.exceptions.PolarsError, pl.exceptions.PanicException),
+)
 
 
 def is_spool(path: Path) -> bool:
@@ -30,9 +36,12 @@ def open_spool(path: Path) -> TraceData:
     try:
         with locked(spool):
             collected, processes = collect(spool)
-        return spool_trace(spool, collected, processes, Metadata())
-    except (ValueError, LookupError, TypeError, pl.exceptions.PolarsError) as error:
-        raise TraceError(f"The spool {path} is damaged: {error}") from error
+        trace = spool_trace(spool, collected, processes, Metadata())
+    except _SIGNS_OF_DAMAGE as error:
+        reason = str(error).partition("\n")[0]
+        raise TraceError(f"The spool {path} is damaged: {reason}") from error
+    read_through(trace, path)
+    return trace
 
 
 def collect(spool: Spool) -> tuple[Collected, list[RecordedProcess]]:

@@ -67,12 +67,13 @@ class Program:
 
         def as_we_were_started() -> None:
             signal.signal(signal.SIGCHLD, on_child_exit)
+            for number in ENDING:
+                if signal.getsignal(number) != signal.SIG_IGN:
+                    signal.signal(number, signal.SIG_DFL)
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
         # Orphans become ours, so that we can tell whether any outlive the program.
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
-        self._witness = Witness()
-        self.helpers = {self._witness.pid}
         try:
             self._child = subprocess.Popen(
                 command, env=environment, close_fds=False, preexec_fn=as_we_were_started
@@ -80,6 +81,9 @@ class Program:
         except OSError as error:
             raise AccelscopeError(f"Cannot run {command[0]}: {error.strerror}.") from error
         self.pid = self._child.pid
+        # After the program, or it could witness a signal that the program was too late for.
+        self._witness = Witness()
+        self.helpers = {self._witness.pid}
         # Negative for a signal. None while it runs.
         self.status: int | None = None
         self.was_signalled = False
@@ -119,6 +123,13 @@ class Program:
         to_group = self._witness.also_got(number)
         if self.status is None and not (to_group and os.getpgid(self.pid) == os.getpgrp()):
             os.kill(self.pid, number)
+
+
+def heed_signals() -> None:
+    """From now on they end accelscope. Those that came before were meant for the program."""
+    while signal.sigtimedwait(ENDING, 0):
+        pass
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, ENDING)
 
 
 def exit_as(status: int) -> NoReturn:

@@ -2,6 +2,8 @@
 
 import multiprocessing
 import os
+import signal
+import sys
 import time
 from collections.abc import Callable, Sequence
 from concurrent import futures
@@ -9,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from accelscope.trace.errors import AccelscopeError
+from accelscope.worker import start_worker
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -99,8 +102,21 @@ class _Processes(Pool):
     def _start(self) -> futures.Executor:
         # Polars' threads do not survive a fork.
         context = multiprocessing.get_context("spawn")
-        setting = "POLARS_MAX_THREADS", str(self._threads)
-        return futures.ProcessPoolExecutor(self._count, context, os.putenv, setting)
+        # It removes what an interrupted run leaves, which needs no warning.
+        sys.warnoptions.append("ignore:resource_tracker")
+        return _Workers(self._count, context, start_worker, (self._threads,))
+
+
+class _Workers(futures.ProcessPoolExecutor):
+    def submit(self, *task: Any, **named: Any) -> futures.Future[Any]:
+        """A worker that starts here never sees Ctrl-C. It ends when we do."""
+        if os.name != "posix":
+            return super().submit(*task, **named)
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        try:
+            return super().submit(*task, **named)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
 class _NoWorkers(AccelscopeError):

@@ -7,6 +7,7 @@ from enum import StrEnum, auto
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
+from accelscope.trace.errors import AccelscopeError
 from accelscope.trace.output import atomic_output
 from accelscope.wording.units import printable
 
@@ -68,9 +69,11 @@ def write(
             (text + "\n").encode(encoding or sys.stdout.encoding, errors="replace")
         )
         sys.stdout.flush()
-    except BrokenPipeError:
-        # The reader has seen enough, as `head` does. This keeps Python quiet at exit.
+    except OSError as error:
+        # This keeps Python quiet at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):  # the reader has seen enough, as `head` does
+            raise AccelscopeError(f"Cannot write the result: {error.strerror}.") from error
 
 
 def rendered(result: "Result | pl.DataFrame", format: str) -> str:

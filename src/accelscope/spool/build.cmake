@@ -5,6 +5,8 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
   return()
 endif()
 
+set(ACCELSCOPE_SANITIZE "" CACHE STRING "Build the probes with this sanitizer: address or thread")
+
 include(CheckIPOSupported)
 check_ipo_supported(RESULT can_inline_across_files)
 
@@ -39,6 +41,11 @@ function(add_probe NAME)
   # Runtimes keep calling a probe after they have unloaded it.
   target_link_options(${target} PRIVATE -Wl,-z,nodelete,-Bsymbolic-functions)
   target_link_libraries(${target} PRIVATE pthread ${CMAKE_DL_LIBS})
+  if(ACCELSCOPE_SANITIZE)
+    target_compile_options(${target} PRIVATE -fsanitize=${ACCELSCOPE_SANITIZE} -g -O1)
+    target_link_options(${target} PRIVATE -fsanitize=${ACCELSCOPE_SANITIZE})
+    set_target_properties(${target} PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
+  endif()
   if(NOT NAME STREQUAL spool)
     target_link_libraries(${target} PRIVATE accelscope_spool)
   endif()

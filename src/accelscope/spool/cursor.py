@@ -80,11 +80,20 @@ class Cursor:
         return buffer.reshape(-1, files[0].stride)
 
 
-def open_records(process_folder: Path) -> Iterator[Records]:
-    """The records that have begun and not ended."""
+def open_records(process_folder: Path, segments: Path) -> Iterator[Records]:
+    """The records that have begun and not ended. `segments` is the folder of those that have."""
+    by_stream = defaultdict(list)
     for path in record_files(process_folder, "open.*"):
         if (file := look_at(path)) and len(rows := file.open_records()):
-            yield Records(process_folder, file.stream, rows)
+            by_stream[file.stream].append(rows)
+    for stream, pages in by_stream.items():
+        rows = np.concatenate(pages)
+        # A kill can come after a record is written, and before its slot says so.
+        for path in record_files(segments, f"{stream}.*"):
+            if (file := look_at(path)) and file.used and not file.sealed:
+                rows = rows[(rows != file.read(file.used - file.stride)).any(axis=1)]
+        if len(rows):
+            yield Records(process_folder, stream, rows)
 
 
 def _key(path: Path) -> str:

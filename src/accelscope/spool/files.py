@@ -61,8 +61,10 @@ def look_at(path: Path) -> RecordFile | None:
             size = file.seek(0, 2)
     except FileNotFoundError:
         return None
-    if len(before) < FILE_HEADER.itemsize:
+    if not before:
         return None
+    if len(before) < FILE_HEADER.itemsize:
+        raise _damaged(path)
     first, second = np.frombuffer(before + after, FILE_HEADER).tolist()
     sealed = bool(first[1])
     used = second[0] if sealed else min(first[0], second[0])
@@ -70,5 +72,11 @@ def look_at(path: Path) -> RecordFile | None:
     if not used:
         return None
     if not 0 < record_size <= stride or FILE_HEADER_BYTES + used > size:
-        raise TraceError(f"{path} is damaged: its header does not fit its size.")
+        raise _damaged(path)
     return RecordFile(path, used - used % stride, sealed, stride, record_size)
+
+
+def _damaged(path: Path) -> TraceError:
+    return TraceError(
+        f"{path} is damaged: its header does not fit its size. Delete it to open the rest."
+    )

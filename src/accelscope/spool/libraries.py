@@ -1,5 +1,6 @@
 """Where the compiled probes are."""
 
+import os
 from pathlib import Path
 
 import accelscope
@@ -12,7 +13,11 @@ def built_file(name: str) -> Path | None:
 
 
 def probe_path(name: str) -> Path | None:
-    return built_file(f"libaccelscope_{name.replace('-', '_')}.so")
+    """ACCELSCOPE_PROBES names a folder of another build, such as one with a sanitizer."""
+    file = f"libaccelscope_{name.replace('-', '_')}.so"
+    if folder := os.environ.get("ACCELSCOPE_PROBES"):
+        return path if (path := Path(folder, file).absolute()).exists() else None
+    return built_file(file)
 
 
 def mapped_libraries() -> list[Path]:

@@ -60,10 +60,13 @@ class Spool:
         # A reading falls short by the time between its halves, which at first is microseconds.
         epoch_offset = max(time.time_ns() - time.monotonic_ns() for _ in range(8))
         header = Header(MAGIC, epoch_offset, **settings)
+        spool = None
         try:
             spool = cls(Path(tempfile.mkdtemp(prefix="accelscope-spool-")))
             spool.header.write_bytes(header)
         except OSError as error:
+            if spool:
+                spool.remove()
             raise AccelscopeError(
                 f"Cannot make a spool: {error}. Set TMPDIR to a local folder with free space."
             ) from error

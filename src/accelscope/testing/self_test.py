@@ -9,7 +9,6 @@ import sys
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import polars as pl
 
@@ -18,6 +17,7 @@ from accelscope.backends.registry import BUILT_IN, package_of
 from accelscope.loading import load
 from accelscope.render.checkup import SelfTest
 from accelscope.trace.kinds import WORK
+from accelscope.trace.scratch import ScratchFolder
 from accelscope.wording.units import counted
 
 TIMEOUT_SECONDS = 120
@@ -29,7 +29,7 @@ def self_test(backend: str) -> SelfTest | None:
     script = f"{package_of(backend)}.selftest"
     if backend not in BUILT_IN or not find_spec(script):
         return None
-    with TemporaryDirectory() as folder:
+    with ScratchFolder("self-test") as folder:
         path = Path(folder, "self-test.parquet")
         if failure := _record(script, path):
             return SelfTest(passed=False, summary=failure)

@@ -12,6 +12,7 @@ from accelscope.trace.metadata import Metadata
 from accelscope.trace.output import atomic_output
 from accelscope.trace.schema import COLUMNS, CORE, as_text, conform
 
+# docs/trace.md says which changes need a new one.
 FORMAT_VERSION = 1
 FOOTER_KEY = "accelscope"
 
@@ -34,7 +35,8 @@ def write(trace: TraceData, path: Path, *, force: bool = False) -> None:
 
 
 def read(path: Path) -> TraceData:
-    if checksum.is_damaged(path):
+    verdict = checksum.verdict(path)
+    if verdict is checksum.Verdict.DAMAGED:
         raise TraceError(f"{path} is damaged: its content does not match its checksum.")
     try:
         with path.open("rb") as file:
@@ -46,7 +48,21 @@ def read(path: Path) -> TraceData:
         raise TraceError(f"{path} is a Parquet file, but accelscope did not write it.")
     content = path.resolve() if has_text_name(path) else path.read_bytes()
     source = pl.scan_parquet(content, glob=False, hive_partitioning=False)
-    return TraceData(source, metadata_of(path, footer[FOOTER_KEY]), keeps_order=True)
+    trace = TraceData(source, metadata_of(path, footer[FOOTER_KEY]), keeps_order=True)
+    if verdict is checksum.Verdict.UNSEALED:
+        read_through(trace, path)
+    return trace
+
+
+def read_through(trace: TraceData, path: Path) -> None:
+    """For events that no checksum vouches for. Damage would otherwise show in some later query."""
+    try:
+        present = trace.source.collect_schema()
+        columns = {name: dtype for name, dtype in COLUMNS.items() if name in present}
+        conform(trace.source, columns).select(pl.all().hash().max()).collect(engine="streaming")
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        reason = str(error).partition("\n")[0]
+        raise TraceError(f"{path} is damaged: {reason}") from error
 
 
 def has_text_name(path: Path) -> bool:

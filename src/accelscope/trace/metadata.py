@@ -2,7 +2,12 @@
 
 from collections import Counter
 from dataclasses import asdict, dataclass, field
-from typing import Any, Self
+from functools import cache
+from inspect import get_annotations
+from operator import index
+from typing import Any, Self, TypeVar
+
+Record = TypeVar("Record")
 
 
 @dataclass
@@ -82,11 +87,21 @@ class Metadata:
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> Self:
+        """Keys that a later release has added are passed over."""
         typed: dict[str, Any] = {
-            "devices": [Device(**device) for device in fields["devices"]],
-            "tracks": [Track(**track) for track in fields["tracks"]],
-            "clocks": [Clock(**clock) for clock in fields["clocks"]],
-            "windows": [Window(**window) for window in fields.get("windows", ())],
-            "health": Counter(fields["health"]),
+            "devices": [_of_known(Device, device) for device in fields["devices"]],
+            "tracks": [_of_known(Track, track) for track in fields["tracks"]],
+            "clocks": [_of_known(Clock, clock) for clock in fields["clocks"]],
+            "windows": [_of_known(Window, window) for window in fields.get("windows", ())],
+            "health": Counter({name: index(count) for name, count in fields["health"].items()}),
         }
-        return cls(**(fields | typed))
+        return _of_known(cls, fields | typed)
+
+
+def _of_known(record: type[Record], fields: dict[str, Any]) -> Record:
+    return record(**{name: fields[name] for name in _names(record) if name in fields})
+
+
+@cache
+def _names(record: type) -> list[str]:
+    return list(get_annotations(record))

@@ -10,31 +10,51 @@ from accelscope.trace.errors import AccelscopeError
 
 def check_writable(path: Path, *, force: bool) -> None:
     """Fails now if `atomic_output` would fail later."""
-    _claim_draft(path, force).unlink()
+    with _draft_for(path, force, keep=False):
+        pass
 
 
 @contextmanager
 def atomic_output(path: Path, *, force: bool) -> Iterator[Path]:
-    """Yields a draft beside `path`, which takes its place if the block succeeds."""
-    draft = _claim_draft(path, force)
+    """Yields a draft, which takes the place of `path` if the block succeeds."""
+    with _draft_for(path, force, keep=True) as draft:
+        yield draft
+
+
+@contextmanager
+def _draft_for(path: Path, force: bool, *, keep: bool) -> Iterator[Path]:
+    from accelscope.trace.scratch import as_scratch
+
+    named = path.resolve().with_name(f".accelscope-{os.urandom(4).hex()}.tmp")
+    try:
+        _refuse_existing(path, force)
+        with as_scratch(named), _created(named) as draft:
+            yield draft
+            if keep:
+                _refuse_existing(path, force)
+                if draft != named:
+                    # With a descriptor, even one that goes unused, Python follows the link.
+                    os.link(draft, named, src_dir_fd=int(draft.name))
+                named.replace(path.resolve())
+    except OSError as error:
+        raise AccelscopeError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+@contextmanager
+def _created(named: Path) -> Iterator[Path]:
+    """Where the file system allows, it has no name yet, so that even a kill leaves nothing."""
+    try:
+        descriptor = os.open(named.parent, os.O_TMPFILE | os.O_RDWR, 0o666)
+        draft = Path(f"/proc/self/fd/{descriptor}")
+    except (OSError, AttributeError):
+        descriptor, draft = None, named
+        named.touch(exist_ok=False)
     try:
         yield draft
-        _refuse_existing(path, force)
-        draft.replace(path.resolve())
-    except OSError as error:
-        raise _unwritable(path, error) from error
     finally:
-        draft.unlink(missing_ok=True)
-
-
-def _claim_draft(path: Path, force: bool) -> Path:
-    draft = path.resolve().with_name(f".accelscope-{os.urandom(4).hex()}.tmp")
-    try:
-        _refuse_existing(path, force)
-        draft.touch(exist_ok=False)
-    except OSError as error:
-        raise _unwritable(path, error) from error
-    return draft
+        if descriptor is not None:
+            os.close(descriptor)
+        named.unlink(missing_ok=True)
 
 
 def _refuse_existing(path: Path, force: bool) -> None:
@@ -42,7 +62,3 @@ def _refuse_existing(path: Path, force: bool) -> None:
         raise AccelscopeError(f"{path} is not a regular file. Choose another name.")
     if os.path.lexists(path) and not force:
         raise AccelscopeError(f"{path} exists. Choose another name, or replace it with --force.")
-
-
-def _unwritable(path: Path, error: OSError) -> AccelscopeError:
-    return AccelscopeError(f"Cannot write {path}: {error.strerror or error}.")

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import polars as pl
 
 from accelscope.trace.errors import AccelscopeError
 from accelscope.trace.schema import COLUMNS
+from accelscope.trace.scratch import ScratchFolder
 
 MEMORY_BUDGET = 256 << 20
 
@@ -41,7 +41,7 @@ class Parts:
     def __init__(self, memory_budget: int = MEMORY_BUDGET) -> None:
         self._room = memory_budget
         self._parts: list[_Part] = []
-        self._folder: TemporaryDirectory[str] | None = None
+        self._folder: ScratchFolder | None = None
 
     def add(self, part: pl.DataFrame) -> None:
         part = typed(part)
@@ -66,7 +66,7 @@ class Parts:
 
     def _spill(self, part: pl.DataFrame) -> Path:
         try:
-            self._folder = self._folder or TemporaryDirectory(prefix="accelscope-parts-")
+            self._folder = self._folder or ScratchFolder("parts")
             path = Path(self._folder.name, f"{len(self._parts)}.parquet")
             part.write_parquet(path, compression="lz4")
         except (OSError, pl.exceptions.PolarsError) as error:
