@@ -4,6 +4,8 @@ import ctypes
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 from accelscope.backends.functions import Function
@@ -22,8 +24,9 @@ class ProbeBackend(Backend):
 
     @property
     def functions(self) -> Sequence[Function]:
-        """In the order in which the probe numbers them."""
-        return ()
+        """In the order in which the probe numbers them. By default, its table.py's FUNCTIONS."""
+        table = f"{type(self).__module__.rpartition('.')[0]}.table"
+        return import_module(table).FUNCTIONS if find_spec(table) else ()
 
     def result_name(self, result: int) -> str:
         return str(result)

@@ -73,13 +73,3 @@ def recorded_call(entry: Entry) -> list[object]:
         "probe_end(&call);",
         not is_void and "return returned;",
     ]
-
-
-def interposer(entry: Entry, if_absent: str) -> str:
-    """A preloaded function. It returns the C expression `if_absent` if no library has the real."""
-    head = f"EXPORT {entry.return_type} {entry.name}({', '.join(entry.declarations) or 'void'})"
-    lookup = [
-        f"static {entry.name}_function real;",
-        f'if (!real && !(real = probe_real("{entry.name}"))) return {if_absent};',
-    ]
-    return f"{pointer_type(entry)}\n{c_function(head, [*lookup, *recorded_call(entry)])}"

@@ -26,10 +26,6 @@ _SIGNS_OF_DAMAGE = (
 )
 
 
-def is_spool(path: Path) -> bool:
-    return Spool(path).exists()
-
-
 def open_spool(path: Path) -> TraceData:
     """The spool as a trace. It is left as it is."""
     spool = Spool(path)

@@ -2,10 +2,9 @@
 
 import ctypes
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
-from accelscope.backends.functions import Function
 from accelscope.backends.installed import below, exports, find_library, loaded_library, require
 from accelscope.backends.probe import ProbeBackend
 from accelscope.backends.protocol import Status
@@ -30,12 +29,6 @@ class Cambricon(ProbeBackend):
     name = "cambricon"
     kinds = ("kernel", "collective", "api", "memory")
     domains = ("runtime", "launch")
-
-    @property
-    def functions(self) -> Sequence[Function]:
-        from accelscope.backends.cambricon.table import FUNCTIONS
-
-        return FUNCTIONS
 
     @property
     def subscribers(self) -> list[Subscriber]:

@@ -3,11 +3,10 @@
 import ctypes
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from accelscope.backends.cuda import discovery
 from accelscope.backends.cuda.results import result_name
-from accelscope.backends.functions import Function
 from accelscope.backends.probe import ProbeBackend
 from accelscope.backends.protocol import Status
 from accelscope.trace.errors import AccelscopeError, VendorError
@@ -32,12 +31,6 @@ class CUDA(ProbeBackend):
     )
     domains = ("runtime", "launch")
     holds_records_back = True
-
-    @property
-    def functions(self) -> Sequence[Function]:
-        from accelscope.backends.cuda.table import FUNCTIONS
-
-        return FUNCTIONS
 
     def result_name(self, result: int) -> str:
         return result_name(result)

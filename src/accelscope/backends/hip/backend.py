@@ -3,11 +3,10 @@
 import ctypes
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from accelscope.backends.functions import Function
 from accelscope.backends.installed import below, find_library, loaded_library, require
 from accelscope.backends.probe import ProbeBackend
 from accelscope.backends.protocol import Status
@@ -26,12 +25,6 @@ class HIP(ProbeBackend):
     kinds = ("kernel", "collective", "memcpy", "api", "marker")
     domains = ("runtime", "launch")
     holds_records_back = True
-
-    @property
-    def functions(self) -> Sequence[Function]:
-        from accelscope.backends.hip.table import FUNCTIONS
-
-        return FUNCTIONS
 
     def result_name(self, result: int) -> str:
         from accelscope.backends.hip.results import result_name

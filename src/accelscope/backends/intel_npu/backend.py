@@ -1,9 +1,7 @@
 """Putting wrapped tables between a program and the NPU's driver."""
 
 import os
-from collections.abc import Sequence
 
-from accelscope.backends.functions import Function
 from accelscope.backends.intel_npu.words import BACKEND as NAME
 from accelscope.backends.protocol import Status
 from accelscope.backends.ze.tracing import LOADER, TracerBackend
@@ -16,12 +14,6 @@ class IntelNpu(TracerBackend):
     title = "Intel's NPU"
     device_files = "accel/accel*"
     driver_libraries = ("libze_intel_npu", "libze_intel_vpu")
-
-    @property
-    def functions(self) -> Sequence[Function]:
-        from accelscope.backends.intel_npu.table import FUNCTIONS
-
-        return FUNCTIONS
 
     def status(self) -> Status:
         if not self.may_have_device(os.environ):

@@ -1,10 +1,9 @@
 """Tracing Level Zero's GPUs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from accelscope.backends.functions import Function
 from accelscope.backends.protocol import Status
 from accelscope.backends.ze.tracing import TracerBackend
 
@@ -19,12 +18,6 @@ class LevelZero(TracerBackend):
     holds_records_back = True
     device_files = "dxg"  # under WSL
     driver_libraries = ("libze_intel_gpu",)
-
-    @property
-    def functions(self) -> Sequence[Function]:
-        from accelscope.backends.level_zero.table import FUNCTIONS
-
-        return FUNCTIONS
 
     def may_have_device(self, current: Mapping[str, str]) -> bool:
         """Every maker's GPU has a render node, so those are told apart by their vendor."""

@@ -1,8 +1,6 @@
 """Having the probe stand in front of whichever MPI the program loads."""
 
-from collections.abc import Sequence
 
-from accelscope.backends.functions import Function
 from accelscope.backends.protocol import Status
 from accelscope.backends.redirecting import RedirectingBackend
 
@@ -11,12 +9,6 @@ class MPI(RedirectingBackend):
     name = "mpi"
     kinds = ("api", "sync", "memory")
     domains = ("runtime", "collective")
-
-    @property
-    def functions(self) -> Sequence[Function]:
-        from accelscope.backends.mpi.table import FUNCTIONS
-
-        return FUNCTIONS
 
     def result_name(self, result: int) -> str:
         """Each library has its own codes."""

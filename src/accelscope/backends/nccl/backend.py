@@ -2,10 +2,8 @@
 
 import ctypes
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 
-from accelscope.backends.functions import Function
 from accelscope.backends.protocol import Status
 from accelscope.backends.redirecting import RedirectingBackend
 
@@ -16,12 +14,6 @@ class NCCL(RedirectingBackend):
     name = "nccl"
     kinds = ("api", "sync")
     domains = ("runtime", "collective")
-
-    @property
-    def functions(self) -> Sequence[Function]:
-        from accelscope.backends.nccl.table import FUNCTIONS
-
-        return FUNCTIONS
 
     def result_name(self, result: int) -> str:
         from accelscope.backends.nccl.table import RESULTS

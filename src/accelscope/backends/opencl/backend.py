@@ -1,10 +1,9 @@
 """Putting the layer in front of OpenCL's drivers."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
-from accelscope.backends.functions import Function
 from accelscope.backends.opencl import discovery
 from accelscope.backends.opencl.results import result_name
 from accelscope.backends.probe import ProbeBackend
@@ -18,12 +17,6 @@ class OpenCL(ProbeBackend):
     name = "opencl"
     kinds = ("kernel", "memcpy", "memset", "api", "memory", "other")
     domains = ("runtime", "launch")
-
-    @property
-    def functions(self) -> Sequence[Function]:
-        from accelscope.backends.opencl.table import FUNCTIONS
-
-        return FUNCTIONS
 
     def result_name(self, result: int) -> str:
         return result_name(result)

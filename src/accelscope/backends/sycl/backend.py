@@ -1,10 +1,9 @@
 """Subscribing to SYCL's runtime through XPTI."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
-from accelscope.backends.functions import Function
 from accelscope.backends.probe import ProbeBackend
 from accelscope.backends.protocol import Status
 from accelscope.spool.libraries import mapped_libraries
@@ -21,12 +20,6 @@ class Sycl(ProbeBackend):
     kinds = ("kernel", "memcpy", "memset", "api")
     domains = ("runtime", "launch")
     beneath = ("opencl", "level-zero")
-
-    @property
-    def functions(self) -> Sequence[Function]:
-        from accelscope.backends.sycl.table import FUNCTIONS
-
-        return FUNCTIONS
 
     def result_name(self, result: int) -> str:
         from accelscope.backends.sycl.results import result_name
