@@ -6,7 +6,9 @@ import sys
 import warnings
 from importlib import import_module
 from pathlib import Path
+from typing import Annotated
 
+import accelscope
 from accelscope.cli import interrupts
 from accelscope.trace.errors import AccelscopeError
 
@@ -53,11 +55,29 @@ def main() -> None:
 def _run_verb() -> None:
     import typer
 
-    app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
+    app = typer.Typer(
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["--help", "-h"]},
+    )
+
+    def show_version(is_asked: bool) -> None:
+        if is_asked:
+            print(f"accelscope {accelscope.__version__}")
+            raise typer.Exit
+
+    version = typer.Option("--version", callback=show_version, help="Show the version and exit.")
 
     @app.callback()
-    def _accelscope(context: typer.Context) -> None:
-        """One profiler for every accelerator."""
+    def _accelscope(context: typer.Context, _: Annotated[bool, version] = False) -> None:
+        """One profiler for every accelerator.
+
+        It says where the time went, why, and what to change.
+
+          accelscope record -- python train.py    # any program, with no edits
+          accelscope report trace.json.gz         # ours, or another profiler's
+          accelscope VERB --help
+        """
         if context.invoked_subcommand not in _LAUNCHING:
             interrupts.end_during_long_calls()
 

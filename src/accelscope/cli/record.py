@@ -12,6 +12,7 @@ import typer
 
 from accelscope.backends.context import DETAIL, Detail
 from accelscope.cli import BAD_INPUT
+from accelscope.cli.completing import backend_names
 from accelscope.cli.printing import Force
 from accelscope.recording.log_level import LogLevel, level_from_environment
 from accelscope.recording.plan import Plan
@@ -43,7 +44,12 @@ def record(
     command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...", help="What to run.")],
     output: Output = None,
     backends: Annotated[
-        str | None, typer.Option(help="Record only these, such as cuda,nvtx. Default: all.")
+        str | None,
+        typer.Option(
+            metavar="NAMES",
+            help="Record only these, such as cuda,nvtx. Default: all.",
+            autocompletion=backend_names,
+        ),
     ] = None,
     all_calls: Annotated[
         bool, typer.Option("--all-calls", help="Record every CUDA call. This costs more.")
@@ -78,7 +84,15 @@ def record(
         bool, _part(None, "Show utilisation, top kernels and memory as it runs.", "--live")
     ] = False,
 ) -> None:
-    """Record a program, and say where its device time went. Exits as the program does."""
+    """Record a program, and say where its device time went. Exits as the program does.
+
+    The program needs no edits. `accelscope doctor` lists what can be recorded.
+
+      accelscope record -o run.parquet -- python train.py
+      accelscope record --steps 100:110 --detail operators -- python train.py
+      accelscope record --last 30s -- ./crashes-on-the-third-day
+      mpiexec -n 4 accelscope record -o 'run-{rank}.parquet' -- ./app
+    """
     names = None if backends is None else backends.replace(",", " ").split()
     log = log or level_from_environment()
     settings = {DETAIL: detail.value}
