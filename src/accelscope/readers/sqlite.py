@@ -17,6 +17,7 @@ from accelscope.trace.errors import TraceError
 
 MAGIC = b"SQLite format 3\0"
 BATCH_ROWS = 1 << 17
+_MOST_ROWS = 1 << 27
 
 _opened: WeakKeyDictionary[Source, "Database"] = WeakKeyDictionary()
 
@@ -42,7 +43,12 @@ class Database:
     def __init__(self, source: Source) -> None:
         self._name = source.path
         with self._errors(OSError, sqlite3.Error):
-            self._uri = f"{_whole_file(source).resolve().as_uri()}?mode=ro&immutable=1"
+            path = _whole_file(source).resolve()
+            # SQLite would fill a last page that is cut short with zeros, and say nothing.
+            page_size = int.from_bytes(source.head[16:18])
+            if page_size and path.stat().st_size % (page_size if page_size > 1 else 1 << 16):
+                raise sqlite3.DatabaseError("it ends in the middle of a page")
+        self._uri = f"{path.as_uri()}?mode=ro&immutable=1"
 
     @cached_property
     def tables(self) -> dict[str, list[str]]:
@@ -60,6 +66,19 @@ class Database:
         return tables
 
     def query(self, sql: str) -> pl.DataFrame:
+        """Types are inferred from the driver's first batch alone, so all rows go in one.
+
+        It reserves memory for a full batch, which a limit on memory may not allow for a vast one.
+        """
+        try:
+            if len(frame := self._query(sql, BATCH_ROWS + 1)) <= BATCH_ROWS:
+                return frame
+        except TraceError as error:
+            if not isinstance(error.__cause__, pl.exceptions.PolarsError):  # from a later batch
+                raise
+        return self._query(sql, _MOST_ROWS)
+
+    def _query(self, sql: str, batch_rows: int) -> pl.DataFrame:
         import adbc_driver_manager as adbc
         import adbc_driver_sqlite
 
@@ -69,8 +88,7 @@ class Database:
             adbc.AdbcConnection(driver) as link,
             adbc.AdbcStatement(link) as statement,
         ):
-            # Types are inferred from the first batch alone, so all rows go in one.
-            statement.set_options(**{"adbc.sqlite.query.batch_rows": str(1 << 27)})
+            statement.set_options(**{"adbc.sqlite.query.batch_rows": str(batch_rows)})
             statement.set_sql_query(sql)
             stream: Any = statement.execute_query()[0]
             frame = pl.DataFrame(stream)
