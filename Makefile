@@ -1,13 +1,24 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: build demo test test-sycl-2024 lint gpu-check gpu-benchmark gpu-install gpu-wheels
+.PHONY: build demo test benchmark torture sanitize test-sycl-2024 lint gpu-check gpu-benchmark gpu-install gpu-wheels
 
 demo: build
 	$(BIN)/accelscope demo
 
 test: build .venv/test
 	$(BIN)/pytest -n auto --dist worksteal
+
+# tests/sturdy at full size. ACCELSCOPE_SEED picks other moments and other damage.
+torture: build .venv/test
+	ACCELSCOPE_TORTURE=full $(BIN)/pytest -n auto --dist worksteal tests/sturdy
+
+sanitize: build .venv/test
+	ACCELSCOPE_TORTURE=full $(BIN)/pytest tests/sturdy/test_sanitizers.py
+
+# All of them, or those in NAMES. docs/performance.md says which settings they need.
+benchmark: build .venv/test
+	$(BIN)/python -m benchmarks $(NAMES)
 
 # The last SYCL release that has the plugin interface.
 test-sycl-2024: build .venv/test
