@@ -88,7 +88,8 @@ def open_records(process_folder: Path, segments: Path) -> Iterator[Records]:
             by_stream[file.stream].append(rows)
     for stream, pages in by_stream.items():
         rows = np.concatenate(pages)
-        # A kill can come after a record is written, and before its slot says so.
+        # A kill can come before a record is filled in, or after it is written and still open.
+        rows = rows[rows.any(axis=1)]
         for path in record_files(segments, f"{stream}.*"):
             if (file := look_at(path)) and file.used and not file.sealed:
                 rows = rows[(rows != file.read(file.used - file.stride)).any(axis=1)]
