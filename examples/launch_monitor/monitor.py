@@ -3,6 +3,7 @@
 python monitor.py PROGRAM.py [ARGUMENT...]
 """
 
+import contextlib
 import runpy
 import sys
 import traceback
@@ -28,6 +29,7 @@ def on_launch(call):
 with (
     accelscope.subscribe(on_launch, domains=["launch"]),
     accelscope.on_activity(finished.append, kinds=["kernel"]),
+    contextlib.suppress(SystemExit),
 ):
     sys.argv = sys.argv[1:]
     runpy.run_path(program, run_name="__main__")

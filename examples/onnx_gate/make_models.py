@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-CHANNELS, SIDE, BLUR = 32, 96, 7
+CHANNELS, SIDE, BLUR = 32, 96, 11
 
 
 def save(path, blur_weights, groups):

@@ -48,6 +48,8 @@ class Trace(TraceData):
         """How much slower or faster a step is in `after` than here, and why."""
         from accelscope.render.diff import Diff
 
+        if not isinstance(after, TraceData):
+            raise TypeError(f"diff takes a trace, not {type(after).__name__}. Open it with load().")
         return Diff(self, after, top)
 
     def check(self, top: int = 5) -> "Check":

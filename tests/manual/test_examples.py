@@ -42,7 +42,7 @@ def test_the_opencl_programs_fault_is_found_and_its_mending_shows(tmp_path):
 def test_the_slow_layer_is_named_and_the_gate_keeps_it_out(tmp_path):
     pytest.importorskip("onnx")
     done = run_example("onnx_gate", tmp_path)
-    assert re.search(r"Slowest layers\n.*\n.* blur\n", done.stdout)
+    assert re.search(r"Slowest layers\n.*\n.* blur\w*\n", done.stdout)
     assert "Exit status 1" in done.stdout and "blur" in (tmp_path / "change.md").read_text()
 
 

@@ -24,6 +24,24 @@ def test_query_says_what_it_takes(words, tmp_path):
     assert "a trace and then SQL" in run("query", *words, expect=2, cwd=tmp_path).stderr
 
 
+@pytest.mark.parametrize(
+    ("words", "advice"),
+    [
+        ("record train.py", "Put `python` before it"),
+        ("diff model.onnx model.onnx", "accelscope layers MODEL -o"),
+        ("layers model.onnx -o layers.json", "--format json"),
+        ("record -- sh missing.sh", "failed first, with exit status"),
+    ],
+)
+def test_a_newcomers_mistake_gets_its_next_step(words, advice, tmp_path):
+    for name in ("train.py", "model.onnx"):
+        (tmp_path / name).write_bytes(b"\x08\x07")
+    done = subprocess.run(
+        [ACCELSCOPE, *words.split()], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.returncode and advice in " ".join(done.stderr.split())
+
+
 @pytest.fixture(scope="module")
 def completion():
     if not shutil.which("bash"):

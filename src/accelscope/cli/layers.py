@@ -59,6 +59,11 @@ def layers(
     if output is not None:
         if output.resolve() == model.resolve():
             raise AccelscopeError(f"{output} is the model. Choose another name.")
+        if output.suffix.lower() != ".parquet":
+            raise AccelscopeError(
+                f"-o saves a trace, so name it {output.stem}.parquet. For the tables, "
+                "use --format json or csv and redirect the output."
+            )
         check_writable(output, force=force)
 
     from accelscope.graphs.given import UNNAMED, arrays_in, shapes_in, with_names

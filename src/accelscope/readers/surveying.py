@@ -112,6 +112,8 @@ def _why_unknown(source: Source) -> str:
         return "is a rocpd database; make CSV of it with: rocpd convert -f csv -i FILE"
     if source.head.startswith(b"SQLite format 3"):
         return "is an SQLite database, but its schema is none that accelscope reads"
+    if source.path.suffix.lower() == ".onnx":
+        return "is a model; make a trace of it with: accelscope layers MODEL -o FILE.parquet"
     return "is not a trace in any format that accelscope reads"
 
 

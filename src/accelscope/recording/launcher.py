@@ -44,6 +44,8 @@ class Launch:
     ) -> None:
         if not shutil.which(command[0]):
             cause = "it is not an executable file" if Path(command[0]).exists() else "not found"
+            if command[0].endswith(".py") and Path(command[0]).exists():
+                cause += ". Put `python` before it"
             raise AccelscopeError(f"Cannot run {command[0]}: {cause}.")
         self.name = name
         self.log = log

@@ -5,7 +5,11 @@ from collections.abc import Sequence
 from accelscope.recording.processes import RecordedProcess
 
 
-def explain_no_work(processes: Sequence[RecordedProcess], backends: Sequence[str]) -> str:
+def explain_no_work(
+    processes: Sequence[RecordedProcess], backends: Sequence[str], status: int | None
+) -> str:
+    if status is not None and status > 0:
+        return f"No device work was recorded: the program failed first, with exit status {status}."
     with_devices = {name for process in processes for name, _, _ in process.subjects("-device")}
     started = [name for name in backends if any("library" in p.facts[name][0] for p in processes)]
     if with_devices:

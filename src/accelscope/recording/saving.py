@@ -48,7 +48,7 @@ def write_traces(launch: Launch, output: OutputName, *, is_over: bool) -> list[P
             del metadata.health[Health.LEFT_RUNNING]
         is_whole = not metadata.health[Health.DROPPED] and not metadata.windows
         if is_whole and not len(_first_work(trace)):
-            metadata.note(explain_no_work(group, launch.backends))
+            metadata.note(explain_no_work(group, launch.backends, launch.program.status))
         with pl.Config(streaming_chunk_size=ROWS_IN_FLIGHT):
             paths.append(output.write(rank, partial(file.write, trace)))
     return paths
