@@ -29,7 +29,7 @@ _INPUT = typer.Option(
     "--input", metavar="[NAME=]FILE", help="Values from a .npy or .npz file. Others are made up."
 )
 _OUTPUT = typer.Option(
-    "--output", "-o", metavar="FILE", help="Also save a trace, for report and diff.", readable=False
+    "--output", "-o", metavar="FILE", help="Also save a .parquet trace, for diff.", readable=False
 )
 
 
@@ -59,12 +59,12 @@ def layers(
     if output is not None:
         if output.resolve() == model.resolve():
             raise AccelscopeError(f"{output} is the model. Choose another name.")
+        check_writable(output, force=force)
         if output.suffix.lower() != ".parquet":
             raise AccelscopeError(
                 f"-o saves a trace, so name it {output.stem}.parquet. For the tables, "
                 "use --format json or csv and redirect the output."
             )
-        check_writable(output, force=force)
 
     from accelscope.graphs.given import UNNAMED, arrays_in, shapes_in, with_names
     from accelscope.graphs.inputs import EVERY_INPUT

@@ -27,9 +27,11 @@ def view(
 ) -> None:
     """Show the findings, the timeline and the tables in a browser.
 
-    It serves the page on this machine alone, until Ctrl-C. From another:
+    It serves the page on this machine alone, until Ctrl-C. Over ssh, it prints
+    the command that forwards its port.
 
-      ssh -L 8000:127.0.0.1:8000 HOST accelscope view run.parquet --port 8000
+      accelscope view run.parquet
+      accelscope view logs/ --rank 0 --port 8000 --no-browser
     """
     from accelscope.viewer.serving import listen, serve
 
