@@ -16,13 +16,19 @@ _PARTS = ["compute_ns", "exposed_communication_ns", "exposed_copy_ns"]
 _TOTAL_ONLY = np.empty(0, np.int64)
 
 
-def exposed_time(work: Spans, *tiers: Array, each: Array = _TOTAL_ONLY) -> list[int]:
-    """For each tier of sites, the time that its work covers and that of no earlier tier does."""
-    tier_of = np.select(tiers, range(len(tiers)), len(tiers)).astype(np.uint8)
-    return [
-        exposed(work.start, work.end, work.site, tier_of, tier, each) if members.any() else 0
-        for tier, members in enumerate(tiers)
-    ]
+class Tiers:
+    """Sets of sites. The work of each hides that of the later ones."""
+
+    def __init__(self, *tiers: Array) -> None:
+        self._tier_of = np.select(tiers, range(len(tiers)), len(tiers)).astype(np.uint8)
+        self._is_filled = [members.any() for members in tiers]
+
+    def exposed(self, work: Spans, each: Array = _TOTAL_ONLY) -> list[int]:
+        """For each tier, the time that its work covers and that of no earlier tier does."""
+        return [
+            exposed(work.start, work.end, work.site, self._tier_of, tier, each) if is_filled else 0
+            for tier, is_filled in enumerate(self._is_filled)
+        ]
 
 
 def work_tiers(line: Timeline) -> tuple[Array, Array, Array]:
@@ -34,12 +40,13 @@ def device_time(trace: TraceData) -> pl.DataFrame:
     """Each device's span, split exactly into compute, exposed traffic and idle time."""
     line = timeline(trace)
     compute, communication, copy = work_tiers(line)
+    in_turn, alone = Tiers(compute, communication, copy), Tiers(communication)
     table = []
     for device, rows in line.busy_devices():
         work = line.work.part(rows)
         span = work.end.max() - work.start[0] - unrecorded_ns(trace, device)
-        parts = exposed_time(work, compute, communication, copy)
-        table.append([device, span, *parts, span - sum(parts), *exposed_time(work, communication)])
+        parts = in_turn.exposed(work)
+        table.append([device, span, *parts, span - sum(parts), *alone.exposed(work)])
     columns = ["device_row", "span_ns", *_PARTS, "idle_ns", "communication_ns"]
     frame = pl.DataFrame(np.array(table, np.int64).reshape(-1, len(columns)), columns, orient="row")
     return line.with_device_columns(frame, name=True)
@@ -50,11 +57,16 @@ def overlap(trace: TraceData) -> pl.DataFrame:
     """The share of each device's communication, and of its copies, that compute also covers."""
     line = timeline(trace)
     compute, communication, copy = work_tiers(line)
+    kinds = [
+        (traffic, Tiers(members), Tiers(compute, members))
+        for traffic, members in [("communication", communication), ("copy", copy)]
+    ]
     table = []
     for device, rows in line.busy_devices():
-        for traffic, members in [("communication", communication), ("copy", copy)]:
-            if total := exposed_time(line.work.part(rows), members)[0]:
-                hidden = total - exposed_time(line.work.part(rows), compute, members)[1]
+        work = line.work.part(rows)
+        for traffic, alone, behind_compute in kinds:
+            if total := alone.exposed(work)[0]:
+                hidden = total - behind_compute.exposed(work)[1]
                 table.append((device, traffic, total, hidden, hidden / total))
     schema = {
         "device_row": int,

@@ -53,6 +53,9 @@ class Gaps:
     def part(self, rows: slice) -> "Gaps":
         return Gaps(self.length[rows], self.code[rows], self.culprit[rows], self.host_waited[rows])
 
+    def causes(self, rows: slice | Array) -> tuple[Array, Array, Array]:
+        return self.length[rows], self.code[rows], self.culprit[rows]
+
 
 @dataclass
 class Links:
@@ -93,13 +96,14 @@ def explained_gaps(trace: TraceData) -> Gaps:
     )
     walk = host_walk(line)
     families, queues = line.numbers("family").copy(), line.numbers("queue").copy()
+    is_copy = line.flags(IS_COPY)
     for device, rows in line.busy_devices():
         links = Links(line.launch[rows], line.origin[rows], families, queues)
         walk.explain(line.work.part(rows), found.part(rows), links)
         if device in breaks(trace):
             resumed, _ = breaks(trace)[device]
             found.length[resumed], found.code[resumed], found.culprit[resumed] = 0, Code.UNKNOWN, -1
-        walk.spread_waits(line.work.site[rows], line.flags(IS_COPY), found.part(rows))
+        walk.spread_waits(line.work.site[rows], is_copy, found.part(rows))
     # A stream may also have waited for one on another device.
     waiter, awaited = stream_waits(trace)
     length = found.length[waiter]
@@ -130,38 +134,51 @@ def responsible(trace: TraceData, rows: Array) -> Array:
     line, found = timeline(trace), explained_gaps(trace)
     code = found.code[rows]
     spans = np.where(code == Code.LAUNCH, line.origin[rows], found.culprit[rows])
-    other = np.flatnonzero(code == Code.OTHER)
-    samples = _samples_in_gaps(line, found, rows[other])
-    spans[other[samples >= 0]] = samples[samples >= 0]
-    return frame_sites(line, np.where(code <= Code.OTHER, spans, -1))
+    is_hosts = code <= Code.OTHER
+    sites = frame_sites(line, np.where(is_hosts, spans, -1))
+    unsure = np.flatnonzero((code == Code.OTHER) | (is_hosts & (sites < 0)))
+    samples = _samples_in_gaps(line, found, rows[unsure])
+    sites[unsure[samples >= 0]] = line.host.site[samples[samples >= 0]]
+    return sites
 
 
 def cause_names(code: Array | pl.Series) -> pl.Series:
     return pl.Series("cause", [CAUSE_OF[code].value for code in Code]).gather(code)
 
 
-def by_cause(line: Timeline, length: Array, code: Array, culprit: Array) -> pl.DataFrame:
-    """Sums gaps by cause, and those of other host work by its name too."""
-    other = np.flatnonzero(code == Code.OTHER)
-    named = pl.DataFrame({"site": at(line.host.site, culprit[other]), "idle_ns": length[other]})
-    named = named.group_by("site").agg(pl.col("idle_ns").sum(), count=pl.len().cast(pl.Int64))
-    codes = np.arange(len(Code))
+def by_cause(line: Timeline, *parts: tuple[Array, Array, Array]) -> pl.DataFrame:
+    """Sums each `part`'s gaps by cause, and those of other host work by its name too.
+
+    A part is their lengths, codes and culprits.
+    """
+    counts, sums = np.empty((2, len(parts), len(Code)), np.int64)
+    sites, lengths = [], []
+    for part, (length, code, culprit) in enumerate(parts):
+        counts[part] = sum_by(code[length > 0], 1, len(Code))
+        sums[part] = sum_by(code, length, len(Code))
+        other = np.flatnonzero(code == Code.OTHER)
+        sites.append(at(line.host.site, culprit[other]))
+        lengths.append(length[other])
+    owners, codes = np.indices(sums.shape, np.int32).reshape(2, -1)
     unnamed = pl.DataFrame(
-        {
-            "cause": cause_names(codes),
-            "count": sum_by(code[length > 0], 1, len(Code)),
-            "idle_ns": sum_by(code, length, len(Code)),
-        }
-    ).filter(codes != Code.OTHER)
+        {"part": owners, "cause": cause_names(codes), "count": counts.ravel()}
+    ).with_columns(idle_ns=sums.ravel())
+    owners = np.repeat(np.arange(len(parts), dtype=np.int32), list(map(len, sites)))
+    named = (
+        pl.DataFrame({"part": owners, "site": np.concatenate(sites)})
+        .with_columns(idle_ns=np.concatenate(lengths))
+        .group_by("part", "site")
+        .agg(pl.col("idle_ns").sum(), count=pl.len().cast(pl.Int64))
+    )
     named = named.with_columns(
         cause=pl.lit(CAUSE_OF[Code.OTHER].value), name=culprit_names(line, named["site"])
     )
     return (
-        pl.concat([unnamed, named], how="diagonal")
-        .group_by("cause", "name")
+        pl.concat([unnamed.filter(codes != Code.OTHER), named], how="diagonal")
+        .group_by("part", "cause", "name")
         .agg(pl.col("count", "idle_ns").sum())
         .filter(pl.col("idle_ns") > 0)
-        .sort("idle_ns", "cause", "name", descending=[True, False, False])
+        .sort("part", "idle_ns", "cause", "name", descending=[False, True, False, False])
     )
 
 
@@ -179,13 +196,9 @@ def culprit_names(line: Timeline, site: Array | pl.Series) -> pl.Series:
 def idle(trace: TraceData) -> pl.DataFrame:
     """Each device's idle time by cause. The parts add up to it exactly."""
     line, found = timeline(trace), explained_gaps(trace)
-    tables = [
-        by_cause(line, found.length[rows], found.code[rows], found.culprit[rows]).with_columns(
-            device_row=device
-        )
-        for device, rows in [*line.busy_devices(), (0, slice(0))]
-    ]
-    return line.with_device_columns(pl.concat(tables))
+    devices = [line.work.rows(device) for device in range(len(line.devices))]
+    table = by_cause(line, *map(found.causes, devices or [slice(0)]))
+    return line.with_device_columns(table.rename({"part": "device_row"}))
 
 
 @once_per_trace

@@ -114,7 +114,7 @@ def _run(trace: TraceData, source: str | None, times: Array, busy: _Sample, idle
     work = line.sites.with_columns(
         ns=sum_by(site, line.work.durations(rows), sites), count=sum_by(site, 1, sites)
     ).filter(pl.col("count") > 0)
-    causes = by_cause(line, gaps.length[idle.rows], gaps.code[idle.rows], gaps.culprit[idle.rows])
+    causes = by_cause(line, gaps.causes(idle.rows))
     tables = {
         "kernels": work.filter(IS_KERNEL | (pl.col("kind") == "task")),
         "copies": work.filter(IS_COPY & (pl.col("kind") != "task")),

@@ -14,7 +14,7 @@ from accelscope.analysis.arrays import Array, at
 from accelscope.analysis.attribution import IS_NAMED_RANGE
 from accelscope.analysis.caching import once_per_trace
 from accelscope.analysis.causes import Code
-from accelscope.analysis.device_time import exposed_time, work_tiers
+from accelscope.analysis.device_time import Tiers, work_tiers
 from accelscope.analysis.idle import explained_gaps
 from accelscope.analysis.loops.idling import pacing
 from accelscope.analysis.pace import Pace, pace
@@ -152,7 +152,7 @@ class Focus:
         """Each piece's own part of the time that the device was busy. Too large to keep."""
         work = self.line.work.part(self._all_rows)
         each = np.zeros(len(work), np.int64)
-        exposed_time(work, *work_tiers(self.line), each=each)
+        Tiers(*work_tiers(self.line)).exposed(work, each)
         return each[len(work) - len(self.work) :]
 
     @cached_property

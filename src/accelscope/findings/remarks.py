@@ -18,7 +18,8 @@ _WITHOUT_RULE = [Cause.OTHER_HOST_WORK, Cause.OTHER_STREAM, Cause.UNKNOWN]
 def remarks(trace: TraceData, any_found: bool) -> Iterator[str]:
     run = focus(trace)
     judged = run.gaps_where(run.gaps.length > 0)
-    causes = _causes(by_cause(run.line, judged.parts_ns, run.gaps.code[judged.rows], judged.spans))
+    idle = judged.parts_ns, run.gaps.code[judged.rows], judged.spans
+    causes = _causes(by_cause(run.line, idle))
     if any_found:
         causes = causes.filter(pl.col("cause").is_in(_WITHOUT_RULE))
     if len(causes) and (idle_ns := causes["idle_ns"][0]) > _LARGE_SHARE * run.duration_ns:
@@ -28,7 +29,7 @@ def remarks(trace: TraceData, any_found: bool) -> Iterator[str]:
     if run.start_up_ns > run.duration_ns:
         text = f"Start-up and warm-up took {duration(run.start_up_ns)}, and are left out."
         gaps = explained_gaps(trace).part(run.start_up_rows)
-        causes = _causes(by_cause(run.line, gaps.length, gaps.code, gaps.culprit))
+        causes = _causes(by_cause(run.line, gaps.causes(slice(None))))
         if len(causes) and 2 * causes["idle_ns"][0] > run.start_up_ns:
             text += f" The device was idle for most of it{_reason(causes)}"
         yield text
