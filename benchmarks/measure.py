@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ACCELSCOPE = str(Path(sys.executable).with_name("accelscope"))
+HIT, MISS = "hit", "MISS"
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def show(
 ) -> None:
     verdict = ""
     if at_most is not None:
-        verdict = f"{'hit' if figure <= at_most else 'MISS'} (at most {at_most:g})"
+        verdict = f"{HIT if figure <= at_most else MISS} (at most {at_most:g})"
     if at_least is not None:
-        verdict = f"{'hit' if figure >= at_least else 'MISS'} (at least {at_least:g})"
+        verdict = f"{HIT if figure >= at_least else MISS} (at least {at_least:g})"
     print(f"{what:<58} {figure:>9.4g} {unit:<10} {verdict}", flush=True)
