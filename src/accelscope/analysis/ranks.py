@@ -6,7 +6,8 @@ from copy import deepcopy
 import polars as pl
 
 from accelscope.analysis.job import tables
-from accelscope.analysis.job.clocks import clocks, on_one_clock
+from accelscope.analysis.job.clock_lines import on_one_clock
+from accelscope.analysis.job.clocks import clocks
 from accelscope.analysis.job.digest import Job, job_of, ranks_of
 from accelscope.trace.data import TraceData
 from accelscope.trace.metadata import Clock

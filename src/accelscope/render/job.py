@@ -3,6 +3,7 @@
 import polars as pl
 
 from accelscope.analysis.job.members import missing_ranks
+from accelscope.analysis.job.unnamed import matched
 from accelscope.findings.rules import straggler
 from accelscope.findings.summary import Summary
 from accelscope.readers.cuts import CUT_NOTE
@@ -46,7 +47,21 @@ def missing(summary: Summary) -> list[int]:
     return missing_ranks(summary.job.ranks, summary.job.world_size)
 
 
-def missing_note(summary: Summary) -> list[str]:
+def job_notes(summary: Summary) -> list[str]:
+    return _missing_note(summary) + _unmatched_note(summary)
+
+
+def _unmatched_note(summary: Summary) -> list[str]:
+    if not (count := matched(summary.job).rows["is_doubted"].sum()):
+        return []
+    return [
+        f"{count:,} operations name no group, and their times do not show that the ranks shared "
+        "them, as in a job with subgroups. They are not matched, so their transfer time includes "
+        "waiting. `accelscope record` names groups."
+    ]
+
+
+def _missing_note(summary: Summary) -> list[str]:
     absent = missing(summary)
     noun = "rank" if len(absent) == 1 else "ranks"
     return [f"There is no trace of {noun} {spelled(absent, 12)}."] if absent else []

@@ -136,11 +136,11 @@ def notes_of(trace: TraceData, summary: "Summary | None") -> list[str]:
     if summary is None:
         return list(trace.metadata.notes)
     from accelscope.readers.surveying import SKIPPED_NOTE
-    from accelscope.render.job import missing_note
+    from accelscope.render.job import job_notes
 
     # These come first, since a screen may not hold them all.
     notes = sorted(trace.metadata.notes, key=lambda note: not note.startswith(SKIPPED_NOTE))
-    return missing_note(summary) + notes
+    return job_notes(summary) + notes
 
 
 def health_sentences(health: Mapping[str, int]) -> list[str]:

@@ -37,8 +37,14 @@ def activities(line: Timeline, operations: pl.DataFrame) -> pl.DataFrame:
         on_device=IS_WORK,
         counts=_COUNTS,
     )
+    blocks = line.flags(_BLOCKS)[line.host.site]
+    is_outer_block = blocks & ~at(blocks, line.parent, False)
+    # A function that calls itself counts once.
+    is_counted = at(line.host.site, line.parent) != line.host.site
     phases = [
-        sites.with_columns(lead_in=lead_in, **_totals(line, since, until))
+        sites.with_columns(
+            lead_in=lead_in, **_totals(line, since, until, is_outer_block, is_counted)
+        )
         for lead_in, since, until in [(True, None, first), (False, first, last)]
     ]
     place = pl.col("total_ns").rank("min", descending=True).over("rank", "lead_in", "on_device")
@@ -52,18 +58,18 @@ def activities(line: Timeline, operations: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _totals(line: Timeline, since: Array | None, until: Array) -> dict[str, pl.Series]:
+def _totals(
+    line: Timeline, since: Array | None, until: Array, is_outer_block: Array, is_counted: Array
+) -> dict[str, pl.Series]:
     def lengths(spans: Spans) -> Array:
-        start = spans.start if since is None else np.maximum(spans.start, since[spans.site])
-        return np.asarray(np.maximum(np.minimum(spans.end, until[spans.site]) - start, 0))
+        start = spans.start if since is None else np.maximum(spans.start, since.take(spans.site))
+        return np.asarray(np.maximum(np.minimum(spans.end, until.take(spans.site)) - start, 0))
 
     host, work = lengths(line.host), lengths(line.work)
     site = line.host.site
-    blocks = line.flags(_BLOCKS)[site]
-    blocked = np.where(blocks & ~at(blocks, line.parent, False), host, 0)
+    blocked = host * is_outer_block
     nesting.add_up(line.parent, blocked)
-    # A function that calls itself counts once.
-    host = np.where(at(site, line.parent) == site, 0, np.maximum(host - blocked, 0))
+    host = np.maximum(host - blocked, 0) * is_counted
 
     def summed(of_host: Array, of_work: Array) -> pl.Series:
         sites = len(line.sites)

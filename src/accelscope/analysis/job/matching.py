@@ -18,9 +18,10 @@ _WAITS_FOR_ALL = [
 ]
 # No rank can leave these before the last has come. So it is with most kernels that communicate.
 _ENDS_TOGETHER = pl.col("collective").is_in(list(map(str, _WAITS_FOR_ALL))).fill_null(True)
+IS_UNNAMED = pl.all_horizontal(pl.col(GROUP).is_null()) & ~IS_MESSAGE
 _KEPT = [
     *("rank", "host", "device", "on_device", "name", "operation", "group", "group_size", "bytes"),
-    *("sequence", "start_ns", "blocked_ns", "end_ns", "is_message", "together"),
+    *("sequence", "start_ns", "blocked_ns", "end_ns", "is_message", "together", "is_unnamed"),
 ]
 _LANE = ["series", "rank", "device"]
 _SHIFTS_TRIED = 8
@@ -49,7 +50,7 @@ def grouped(job: Job) -> pl.DataFrame:
 
 
 @once_per_trace
-def matched(job: Job) -> pl.DataFrame:
+def supposed(job: Job) -> pl.DataFrame:
     """The finished operations, in each rank's order of blocking, with these:
 
     `meeting`, and how many `ranks` were seen in it. `series`: the meetings that follow each other
@@ -57,6 +58,7 @@ def matched(job: Job) -> pl.DataFrame:
     operations that one call or kernel waited for. `plain`: the rank was blocked in just this.
     """
     rows = grouped(job).with_columns(is_message=IS_MESSAGE, together=_ENDS_TOGETHER)
+    rows = rows.with_columns(is_unnamed=IS_UNNAMED)
     sends = pl.col("collective") == Operation.SEND.value
     source = pl.when("is_message").then(pl.when(sends).then("rank").otherwise("peer"))
     target = pl.when("is_message").then(pl.when(sends).then("peer").otherwise("rank"))

@@ -10,6 +10,7 @@ from accelscope.analysis.job.clocks import clocks
 from accelscope.analysis.job.digest import Job
 from accelscope.analysis.job.groups import Groups
 from accelscope.analysis.job.traffic import traffic
+from accelscope.analysis.job.unnamed import is_whole, matched
 from accelscope.analysis.job.waiting import own_part, waits
 from accelscope.trace.kinds import Operation
 from accelscope.trace.schema import as_text
@@ -69,7 +70,7 @@ def _meetings(job: Job) -> pl.DataFrame:
 
     is_known = _IS_MATCHED & _WAITING.is_not_null()
     return rows.filter("is_last").select(
-        *("meeting", "group", "sequence", "ranks", "transfer_ns"),
+        *("meeting", "group", "sequence", "ranks", "transfer_ns", "is_unnamed", "is_doubted"),
         *(of_all(meetings.most, name) for name in ["group_size", "bytes", "end_ns"]),
         of_all(meetings.least, "start_ns"),
         operation=_OPERATION,
@@ -115,11 +116,13 @@ def bandwidths(job: Job) -> pl.DataFrame:
     operation = pl.col("operation").str.strip_suffix("_v")
     crossings = operation.replace_strict(_CROSSINGS, default=None, return_dtype=pl.Int64)
     factor = pl.when(operation.is_in(_WHOLE)).then(1).otherwise(crossings * (members - 1) / members)
-    rate = pl.when(transfer > 0, size > 0).then(size * 1e9 * pl.col("count") / transfer)
+    # The time of one that is not matched has its waiting in it.
+    is_measured = (transfer > 0) & (size > 0) & ~pl.col("is_doubted")
+    rate = pl.when(is_measured).then(size * 1e9 * pl.col("count") / transfer)
     keys = ["operation", "group", "group_size", "bytes"]
     # Where no size is stated, the ranks seen are the whole group, unless some are missing.
-    is_whole = job.ranks == list(range(max(2, len(job.ranks), job.world_size or 0)))
-    seen = pl.when(is_whole, _IS_MATCHED).then(pl.col("ranks").max().over("group"))
+    is_known = ~pl.col("is_unnamed") | pl.col("operation").is_in(matched(job).of_everyone)
+    seen = pl.when(is_whole(job), _IS_MATCHED, is_known).then(pl.col("ranks").max().over("group"))
     return (
         _meetings(job)
         .with_columns(members.fill_null(seen))
@@ -127,10 +130,12 @@ def bandwidths(job: Job) -> pl.DataFrame:
         .agg(
             pl.len().cast(pl.Int64).alias("count"),
             transfer.sum(),
+            pl.col("is_doubted").any(),
             waiting_ns=pl.when(_WAITING.count() > 0).then((_WAITING // pl.col("ranks")).sum()),
         )
         .cast({"operation": pl.String, "group": pl.String})
         .with_columns(algorithm_bytes_per_s=rate, bus_bytes_per_s=rate * factor)
+        .drop("is_doubted")
         .sort(-transfer - _WAITING.fill_null(0), *keys)
     )
 

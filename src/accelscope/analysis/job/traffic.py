@@ -4,8 +4,9 @@ import polars as pl
 
 from accelscope.analysis.caching import once_per_trace
 from accelscope.analysis.job.digest import Job
-from accelscope.analysis.job.matching import grouped
+from accelscope.analysis.job.matching import IS_UNNAMED, grouped
 from accelscope.analysis.job.members import members
+from accelscope.analysis.job.unnamed import matched
 from accelscope.trace.kinds import Operation
 
 _TELLING = [
@@ -26,8 +27,11 @@ def traffic(job: Job) -> pl.DataFrame:
 
 def traffic_in_blocks(job: Job, width: int) -> pl.DataFrame:
     """The same between blocks of so many ranks, which spares a row for every pair of them."""
+    rows = grouped(job)
+    if rows.select(IS_UNNAMED.any()).item():
+        rows = rows.filter(~IS_UNNAMED | pl.col("operation").is_in(matched(job).of_everyone))
     # Most operations repeat.
-    rows = grouped(job).group_by(_TELLING).agg(count=pl.len().cast(pl.Int64))
+    rows = rows.group_by(_TELLING).agg(count=pl.len().cast(pl.Int64))
     places = members(rows)
     own = places.unique(["group_id", "member"]).rename({"member": "rank", "place": "own"})
     sizes = places.group_by("group_id").agg(seen=pl.len())

@@ -5,10 +5,11 @@ import polars as pl
 
 from accelscope.analysis.arrays import EARLIEST, Array
 from accelscope.analysis.caching import once_per_trace
-from accelscope.analysis.job.clocks import clocks, on_one_clock
+from accelscope.analysis.job.clock_lines import on_one_clock
+from accelscope.analysis.job.clocks import clocks
 from accelscope.analysis.job.digest import Job
 from accelscope.analysis.job.groups import Groups, numbered
-from accelscope.analysis.job.matching import matched
+from accelscope.analysis.job.unnamed import matched
 from accelscope.trace.kinds import Operation
 
 _TIMES = ["start_ns", "blocked_ns", "end_ns"]
@@ -24,7 +25,8 @@ def waits(job: Job) -> pl.DataFrame:
     `late_ns`: how much later than is typical the rank came. `excused_ns`: how much longer than
     the rank that waited longest it had itself waited elsewhere, since these ranks last met.
     """
-    rows, reference, uncertainty = _on_one_clock(matched(job), clocks(job))
+    stated = matched(job).rows
+    rows, reference, uncertainty = _on_one_clock(stated, clocks(job))
     meetings = Groups(rows["meeting"])
     length, together = rows["length"].to_numpy(), rows["together"].to_numpy()
     transfer = meetings.least(length)
@@ -41,7 +43,7 @@ def waits(job: Job) -> pl.DataFrame:
             is_known = aligned | by_length
         waiting = np.where(by_length, waiting, by_clock) * is_known
         is_last = np.where(by_length, is_last, came_last)
-    held = np.subtract(matched(job)["end_ns"].to_numpy(), matched(job)["blocked_ns"].to_numpy())
+    held = np.subtract(stated["end_ns"].to_numpy(), stated["blocked_ns"].to_numpy())
     if (calls := Groups(rows["call"])).count <= len(rows):
         # A call that waits for many operations waits once, for the one that came last.
         counts = calls.is_least(-waiting)
@@ -49,7 +51,8 @@ def waits(job: Job) -> pl.DataFrame:
     delay = meetings.most(waiting) * is_last
     # Where ranks leave at different times, those that were not waited for were not late.
     late = np.where(by_length & together, meetings.upper_median(waiting) - waiting, delay)
-    elsewhere = _waited_elsewhere(rows, waiting)
+    # All of an operation whose ranks are not known may have been a wait.
+    elsewhere = _waited_elsewhere(rows, np.where(rows["is_doubted"], held, waiting))
     return rows.drop("host", "series", "channel", "call", "length").with_columns(
         transfer_ns=transfer,
         waiting_ns=pl.when(pl.Series(is_known)).then(pl.Series(waiting)),

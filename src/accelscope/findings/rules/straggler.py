@@ -8,6 +8,7 @@ import polars as pl
 from accelscope.analysis.job.digest import Job
 from accelscope.analysis.job.instead import Activity, Instead, between_operations, instead
 from accelscope.analysis.job.stragglers import Straggler, chain, run_ns, stragglers
+from accelscope.analysis.job.unnamed import doubted_ns
 from accelscope.analysis.job.waiting import waits
 from accelscope.backends.frameworks import frame_place
 from accelscope.findings.protocol import Finding, MissingEvidence
@@ -19,6 +20,7 @@ name = "straggler"
 
 _MOST_FINDINGS = 3
 _LINKS_SHOWN = 4
+_MOST_DOUBTED = 0.02
 _ADVICE: dict[str, str] = {
     Role.DATA_LOADING: "Check this rank's shard, storage and loader workers, and load ahead.",
     Role.GARBAGE_COLLECTION: "Turn automatic collection off, and collect on all ranks at the "
@@ -40,9 +42,12 @@ _AT_START = "If the ranks' recordings start apart, judge a later step (--step)."
 
 def find(job: Job) -> Iterator[Finding]:
     shared = waits(job).select("rank", "ranks", "waiting_ns").filter(pl.col("ranks") > 1)
+    found = stragglers(job) if len(shared) else []
+    doubted = max(doubted_ns(job), default=0)
+    if not found and doubted and doubted > _MOST_DOUBTED * run_ns(job):
+        raise MissingEvidence("the trace does not say which ranks shared each collective")
     if shared.is_empty():
         raise MissingEvidence("no operation was seen on two ranks")
-    found = stragglers(job)
     if not found and shared["waiting_ns"].has_nulls():
         raise MissingEvidence("the ranks' clocks disagree, and no collective aligns them")
     late = sorted(straggler.rank for straggler in found)

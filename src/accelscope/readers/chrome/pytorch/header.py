@@ -47,6 +47,10 @@ def described(scan: Scan, forms: pl.DataFrame) -> pl.DataFrame:
     programs = events.filter(~is_kind(Kind.OTHER))["process_name"].drop_nulls()
     scan.metadata.program = programs[0] if len(programs) else None
     scan.metadata.producer = "PyTorch profiler"
+    if _count(job.get("pg_count")) == 1 and "collective" in forms.columns:
+        # Its ranges name no group, but the job has only one.
+        everyone = pl.when(pl.col("collective").is_not_null()).then(scan.metadata.world_size)
+        forms = forms.with_columns(pl.col("group_size").fill_null(everyone))
     return forms.with_columns(
         host=pl.lit(host, pl.String),
         rank=pl.lit(rank, pl.Int64),
@@ -59,7 +63,8 @@ def _backend(forms: pl.DataFrame, device_names: list[str]) -> str | None:
         return "cambricon"
     calls = forms.filter(is_kind(Kind.API)).select(text=pl.col("cat") + " " + NAME)
     devices = pl.DataFrame({"text": device_names}, {"text": pl.String})
-    found = pl.concat([calls, devices]).select(matching(pl.col("text"), _BACKENDS)).to_series()
+    texts = pl.concat([calls, devices])
+    found = set(texts.select(matching(pl.col("text"), _BACKENDS)).to_series())
     return next((backend for backend in _BACKENDS.values() if backend in found), None)
 
 
