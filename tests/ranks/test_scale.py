@@ -4,6 +4,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from collections import Counter
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -15,7 +16,7 @@ import accelscope
 from accelscope.reduction import reduce_ranks
 from accelscope.testing import build, kernel, memcpy
 from tests.ranks.simulation import MS, Job, training
-from tests.support import ACCELSCOPE, report, run
+from tests.support import ACCELSCOPE, report, run, sample
 
 ROOT = Path(__file__).parents[2]
 
@@ -40,10 +41,22 @@ def test_reduced_ranks_give_what_the_whole_trace_does(folder, local):
     whole = accelscope.load(folder).report()
     assert run("report", folder).stdout.strip() == str(whole)
     for key, rows in whole.to_dict().items():
-        if key in local and rows and isinstance(rows, list):
-            for ours, theirs in zip(local[key], rows, strict=True):
-                assert ours == pytest.approx({name: theirs[name] for name in ours}), key
+        if rows and isinstance(rows, list):
+            assert local[key] == [pytest.approx(row) for row in rows], key
+    assert local.keys() == whole.to_dict().keys() and local["kernels"][0]["median_ns"]
     assert local["ranks"][0]["rank"] == 4
+
+
+def test_trees_and_efficiency_add_up_over_ranks(tmp_path):
+    for path in sorted(sample("corpus/pytorch/multirank/param_dlrm").iterdir())[:2]:
+        shutil.copy(path, tmp_path)
+    whole, reduced = accelscope.load(tmp_path), report(tmp_path)
+    for name in ("kernels", "efficiency"):
+        assert reduced[name] == [pytest.approx(row) for row in whole.table(name).to_dicts()]
+    # Nodes of equal time may come in any order.
+    trees = pl.DataFrame(reduced["tree"]), whole.tree()
+    named = [tree.with_columns(parent=pl.col("name").gather("parent")) for tree in trees]
+    assert Counter(named[0].drop("node").rows()) == Counter(named[1].drop("node").rows())
 
 
 def test_unreadable_and_missing_ranks_are_named(folder, tmp_path):

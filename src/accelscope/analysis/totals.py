@@ -15,6 +15,12 @@ from accelscope.trace.schema import as_text
 _COUNT = pl.col("count")
 _TOTAL = pl.col("total_ns")
 _TIMED = (_COUNT * pl.col("timed")).sum()
+# The tables that have quantiles: which work is in each, and by what.
+WORK_TABLES = {
+    "kernels": (IS_KERNEL, ["name"]),
+    "kernel_types": (IS_KERNEL & pl.col("layer_type").is_not_null(), ["layer_type", "engine"]),
+    "tasks": (of_kind(Kind.TASK), ["name", "engine"]),
+}
 
 
 def share(column: str) -> pl.Expr:
@@ -30,8 +36,17 @@ def largest_first(table: pl.DataFrame | pl.LazyFrame, column: str = "total_ns") 
     return plain.sort(column, *texts, descending=descending, nulls_last=True).collect()
 
 
-def _work_totals(trace: TraceData, chosen: pl.Expr, *keys: str) -> pl.DataFrame:
-    line = timeline(trace)
+def work_durations(trace: TraceData, table: str) -> pl.DataFrame:
+    """The keys of a table in `WORK_TABLES`, each with the list of its `durations`."""
+    line, (chosen, keys) = timeline(trace), WORK_TABLES[table]
+    rows = np.flatnonzero(line.flags(chosen)[line.work.site])
+    pieces = pl.DataFrame({"site": line.work.site[rows], "durations": line.work.durations(rows)})
+    sites = pieces.group_by("site").agg("durations")
+    return line.describe(sites["site"], *keys).with_columns(sites["durations"])
+
+
+def _work_totals(trace: TraceData, name: str) -> pl.DataFrame:
+    line, (chosen, keys) = timeline(trace), WORK_TABLES[name]
     # Most traces lack two of the three kinds, and numbering their names would be for nothing.
     group = line.numbers(alike(chosen, *keys) if line.flags(chosen).any() else "site")
     table = (
@@ -51,21 +66,19 @@ def _work_totals(trace: TraceData, chosen: pl.Expr, *keys: str) -> pl.DataFrame:
 @once_per_trace
 def kernels(trace: TraceData) -> pl.DataFrame:
     """Device time by name of kernel or collective, largest first."""
-    return _work_totals(trace, IS_KERNEL, "name")
+    return _work_totals(trace, "kernels")
 
 
 @once_per_trace
 def kernel_types(trace: TraceData) -> pl.DataFrame:
     """Device time by type of layer and engine, where kernels are named after their layers."""
-    return _work_totals(
-        trace, IS_KERNEL & pl.col("layer_type").is_not_null(), "layer_type", "engine"
-    )
+    return _work_totals(trace, "kernel_types")
 
 
 @once_per_trace
 def tasks(trace: TraceData) -> pl.DataFrame:
     """Device time by name and engine of an NPU's tasks, largest first."""
-    return _work_totals(trace, of_kind(Kind.TASK), "name", "engine")
+    return _work_totals(trace, "tasks")
 
 
 @once_per_trace

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from accelscope.analysis.arrays import at, sum_by
+from accelscope.analysis.arrays import Array, at, sum_by
 from accelscope.analysis.attribution import IS_MODULE, IS_USER_FRAME, NO_LAUNCH
 from accelscope.analysis.caching import once_per_trace
 from accelscope.analysis.loops.interning import paths
@@ -40,11 +40,19 @@ def tree(trace: TraceData) -> pl.DataFrame:
     total = own.copy()
     add_up(parent, total)
     add_up(parent, launched)
-    position, depth = depth_first(parent, np.lexsort((-total, launched == 0, parent)))
     names = line.describe(keys & 0xFFFFFFFF, "name", "kind")
+    names = names.vstack(pl.DataFrame({"name": [OUTSIDE, NO_LAUNCH], "kind": None}, names.schema))
+    return laid_out(names, parent, launched, own, total)
+
+
+def laid_out(
+    names: pl.DataFrame, parent: Array, launched: Array, own: Array, total: Array
+) -> pl.DataFrame:
+    position, depth = depth_first(parent, np.lexsort((-total, launched == 0, parent)))
     return (
-        names.vstack(pl.DataFrame({"name": [OUTSIDE, NO_LAUNCH], "kind": None}, names.schema))
-        .with_columns(node=position, parent=at(position, parent), depth=depth, launched=launched)
+        names.with_columns(
+            node=position, parent=at(position, parent), depth=depth, launched=launched
+        )
         .with_columns(pl.col("parent").replace(-1, None), self_ns=own, total_ns=total)
         .filter(pl.col("launched") > 0)
         .select("node", "parent", "depth", "name", "kind", "launched", "self_ns", "total_ns")

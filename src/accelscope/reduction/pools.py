@@ -22,6 +22,12 @@ _COST_OF_A_FILE = 6 << 20
 _MEMORY_BUDGET = 1100 << 20
 _IDLE_PROCESS = 150 << 20
 _WITHOUT_WORKERS_S = 30
+# A worker reads one file after another. Memory that it gave back would be faulted in again.
+_KEEPING_MEMORY = {
+    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
+    "MALLOC_MMAP_THRESHOLD_": str(16 << 20),
+    "_RJEM_MALLOC_CONF": "dirty_decay_ms:3000",
+}
 
 
 @dataclass(frozen=True)
@@ -104,6 +110,8 @@ class _Processes(Pool):
         context = multiprocessing.get_context("spawn")
         # It removes what an interrupted run leaves, which needs no warning.
         sys.warnoptions.append("ignore:resource_tracker")
+        # Allocators read these as a process starts.
+        os.environ.update(_KEEPING_MEMORY)
         return _Workers(self._count, context, start_worker, (self._threads,))
 
 

@@ -73,6 +73,9 @@ class RankFiles:
         self._runs = {tuple(source.path.absolute() for source in run): run for run in runs}
         self._runs |= {(spool.absolute(),): [] for spool in found.spools}
 
+    def __len__(self) -> int:
+        return len(self._runs)
+
     @property
     def are_many(self) -> bool:
         return len(self._runs) > 1

@@ -10,12 +10,14 @@ import polars as pl
 from accelscope.analysis.job.digest import Job, job_of
 from accelscope.analysis.job.tables import TABLES as JOB_TABLES
 from accelscope.analysis.pace import pacing_row
+from accelscope.analysis.timeline import timeline
+from accelscope.analysis.totals import WORK_TABLES, work_durations
 from accelscope.analysis.view import View
 from accelscope.api import Trace
 from accelscope.findings.ranking import Verdict, finding_table, verdict, with_stragglers
 from accelscope.findings.summary import Summary
 from accelscope.findings.tables import TABLES
-from accelscope.reduction.combining import BY_NAME, BY_PLACE, combined
+from accelscope.reduction.combining import BY_NAME, BY_PLACE, combined, with_quantiles
 from accelscope.reduction.pools import Failed, Pool
 from accelscope.reduction.reducing import RankFiles, Reduction
 from accelscope.reduction.tasks import open_task, perform
@@ -29,12 +31,16 @@ COMBINED = [*BY_PLACE, *BY_NAME]
 ALWAYS = [*JOB_TABLES, "findings", "critical_path", "device_time"]
 # Makes something small of a rank's events, given its trace and number.
 Look = Callable[[TraceData, int], object]
+# Quantiles need every duration. Each rank may send its share of this many.
+_MOST_DURATIONS = 16_000_000
 
 
 @dataclass
 class _Reduced:
     job: Job
     tables: dict[str, pl.DataFrame]
+    # None if there are too many.
+    durations: dict[str, pl.DataFrame] | None
 
 
 def report_on(
@@ -46,7 +52,7 @@ def report_on(
         from accelscope.render.html.report import PAGE_TABLES, closer_look
 
         tables, look = PAGE_TABLES, partial(closer_look, top)
-    source = _summarised(paths, view, tables, scheduler, look)
+    source = _summarised(paths, view, tables, scheduler, look, quantiles=tables is COMBINED)
     if isinstance(source, Summary):
         return SummaryReport(source, ALWAYS + COMBINED, top)
     return Report(Trace.of(source), top)
@@ -76,6 +82,7 @@ def _summarised(
     tables: Sequence[str],
     scheduler: str | None,
     look: Look | None = None,
+    quantiles: bool = True,
 ) -> Summary | TraceData:
     """The ranks' summary with these of the `COMBINED` tables; or the trace, if it is all one."""
     files = RankFiles(paths)
@@ -87,16 +94,22 @@ def _summarised(
     if files.are_many and view.cut.time_ns is None:
         with files.pool(scheduler, progress=True, spawn=True) as pool:
             names = list(dict.fromkeys(["device_time", *tables]))
-            if reduction := files.reduce(partial(_reduced, view, names), pool):
+            room = _MOST_DURATIONS // len(files) if quantiles else 0
+            if reduction := files.reduce(partial(_reduced, view, names, room), pool):
                 return _combined(reduction, view, pool, look)
     return view.of(files.as_one(progress=True))
 
 
-def _reduced(view: View, names: list[str], whole: TraceData) -> _Reduced | None:
+def _reduced(view: View, names: list[str], room: int, whole: TraceData) -> _Reduced | None:
     trace = view.of_part(whole)
     if trace is None:
         return None
-    return _Reduced(job_of(trace).portable(), {name: TABLES[name](trace) for name in names})
+    tables = {name: TABLES[name](trace) for name in names}
+    spread = [name for name in names if room and name in WORK_TABLES and len(tables[name])]
+    if spread and len(timeline(trace).work) > room:
+        return _Reduced(job_of(trace).portable(), tables, None)
+    durations = {name: work_durations(trace, name) for name in spread}
+    return _Reduced(job_of(trace).portable(), tables, durations)
 
 
 def _combined(
@@ -114,11 +127,21 @@ def _combined(
         metadata.tracks = trace.metadata.tracks
         return TraceData(trace.source, metadata, trace)
 
+    durations = [part.durations for part in parts.values()]
+    if None in durations:
+        durations = []
+        metadata.notes.append(
+            "There are too many kernels to collect for their medians and percentiles. "
+            "`--table kernels` has them."
+        )
+
     @cache
     def of_all(name: str) -> pl.DataFrame:
         if name in JOB_TABLES:
             return JOB_TABLES[name](job)
-        return combined(name, [part.tables[name] for part in parts.values()])
+        table = combined(name, [part.tables[name] for part in parts.values()])
+        listed = [each[name] for each in durations if each and name in each]
+        return with_quantiles(table, listed) if listed else table
 
     devices = of_all("device_time")
     judged_rank = devices["rank"][pacing_row(devices)] if len(devices) else None
