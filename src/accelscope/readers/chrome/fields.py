@@ -33,7 +33,7 @@ class Fields:
 
     @property
     def integer_columns(self) -> dict[str, pl.DataType]:
-        unsigned = {name for name, dtype in COLUMNS.items() if dtype == pl.UInt64}
+        unsigned = {name for name in self.integers if COLUMNS.get(name) == pl.UInt64}
         own = {name: pl.UInt64() if name in unsigned else pl.Int64() for name in self.integers}
         return {**_EVENT_INTEGERS, **own}
 

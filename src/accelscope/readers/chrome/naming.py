@@ -1,6 +1,7 @@
 """Expressions that dialects classify their forms with."""
 
 from collections.abc import Callable, Mapping
+from functools import cache
 
 import polars as pl
 
@@ -11,6 +12,7 @@ from accelscope.trace.kinds import Kind
 NAME, KIND = pl.col("name"), pl.col("kind")
 
 
+@cache
 def is_kind(*kinds: Kind) -> pl.Expr:
     return KIND.is_in([kind.value for kind in kinds])
 

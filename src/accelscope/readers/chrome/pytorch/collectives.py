@@ -1,5 +1,7 @@
 """What the PyTorch profiler says of a collective, on its kernel and on `record_param_comms`."""
 
+from functools import cache
+
 import polars as pl
 
 from accelscope.backends.classify import OPERATION_NAMES, range_operation
@@ -40,8 +42,15 @@ def described(forms: pl.DataFrame) -> pl.DataFrame:
     """`bytes` is the size of the whole array, which is the larger of what goes in and out."""
     ranges = by_name(forms, Kind.MARKER, range_operation)
     forms = forms.with_columns(of_range=pl.when(~is_projected()).then(ranges))
-    if not forms["collective"].count() and not forms["of_range"].count():
+    has_ranges = forms["of_range"].count()
+    if not forms["collective"].count() and not has_ranges:
         return forms.drop(LABELS)
+    forms = forms.lazy().with_columns(**_stated()).collect()
+    return _with_ranges(forms) if has_ranges else forms
+
+
+@cache
+def _stated() -> dict[str, pl.Expr]:
     elements = pl.max_horizontal(number("elements_in"), number("elements_out"))
     elements = pl.when(_OPERATION.is_not_null(), elements >= 0).then(elements)
     element_bytes = number(matching(pl.col("element_type"), SCALAR_BYTES))
@@ -51,19 +60,18 @@ def described(forms: pl.DataFrame) -> pl.DataFrame:
     sizes = (splits * element_bytes).cast(pl.List(pl.String)).list.join(",", ignore_nulls=False)
     is_split = known.str.starts_with(Operation.ALL_TO_ALL.value)
     is_split &= splits.list.len() == number("group_size")
-    forms = forms.with_columns(
-        kind=pl.when(communicates).then(pl.lit(Kind.COLLECTIVE.value)).otherwise(KIND),
-        collective=known.fill_null(_OPERATION),
-        group_size=number("group_size"),
-        group_ranks=pl.col("group_ranks").str.replace_all(" ", ""),
-        peer_rank=pl.when(known.is_in([Operation.SEND.value, Operation.RECV.value])).then(
+    return {
+        "kind": pl.when(communicates).then(pl.lit(Kind.COLLECTIVE.value)).otherwise(KIND),
+        "collective": known.fill_null(_OPERATION),
+        "group_size": number("group_size"),
+        "group_ranks": pl.col("group_ranks").str.replace_all(" ", ""),
+        "peer_rank": pl.when(known.is_in([Operation.SEND.value, Operation.RECV.value])).then(
             number("peer_rank")
         ),
-        send_sizes=pl.when(is_split).then(pl.format("[{}]", sizes)),
-        elements=elements,
-        bytes=elements * element_bytes,
-    )
-    return _with_ranges(forms) if forms["of_range"].count() else forms
+        "send_sizes": pl.when(is_split).then(pl.format("[{}]", sizes)),
+        "elements": elements,
+        "bytes": elements * element_bytes,
+    }
 
 
 def _with_ranges(forms: pl.DataFrame) -> pl.DataFrame:

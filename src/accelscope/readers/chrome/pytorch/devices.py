@@ -1,5 +1,7 @@
 """Where the PyTorch profiler's device events ran, and what it says of launches and copies."""
 
+from functools import cache
+
 import polars as pl
 
 from accelscope.readers.chrome.naming import NAME, is_kind, matching, number
@@ -46,6 +48,7 @@ def described(forms: pl.DataFrame) -> pl.DataFrame:
     return placed.collect()
 
 
+@cache
 def _place() -> dict[str, pl.Expr]:
     """A device event's pid is its device and its tid its stream, if its arguments do not say."""
     pid, tid = pl.col("pid"), pl.col("tid")
@@ -73,6 +76,7 @@ def _place() -> dict[str, pl.Expr]:
     }
 
 
+@cache
 def _launch() -> dict[str, pl.Expr]:
     grid, block = (pl.col(name).str.extract_all(r"[\d.]+") for name in ("grid", "block"))
     columns = {"registers": number("registers"), "shared_bytes": number("shared_bytes")}
@@ -86,6 +90,7 @@ def _launch() -> dict[str, pl.Expr]:
     }
 
 
+@cache
 def _copy() -> dict[str, pl.Expr]:
     """From `Memcpy HtoD (Pageable -> Device)`, `Memcpy H2D`, or a direction of HOST_TO_DEVICE."""
     columns: dict[str, pl.Expr] = {}
@@ -100,6 +105,7 @@ def _copy() -> dict[str, pl.Expr]:
     return columns
 
 
+@cache
 def _peer() -> pl.Expr:
     source, destination = number("from_device"), number("to_device")
     other = pl.when(destination != pl.col("device")).then(destination).otherwise(source)

@@ -1,5 +1,7 @@
 """What each event of the PyTorch profiler is, and what it is for."""
 
+from functools import cache
+
 import polars as pl
 
 from accelscope.backends.classify import call_role
@@ -39,6 +41,13 @@ _BACKWARD_NODE = r"Backward\d*$|^torch::autograd::"
 def classified(forms: pl.DataFrame) -> pl.DataFrame:
     """With `kind`, `role`, `step`, `domain` and `forward_thread`."""
     forms = with_kernels_told_apart(forms.with_columns(kind=_kind()))
+    role, columns = _described()
+    return forms.with_columns(role=by_name(forms, Kind.API, call_role).fill_null(role), **columns)
+
+
+@cache
+def _described() -> tuple[pl.Expr, dict[str, pl.Expr]]:
+    """The role of all but calls, and the other columns."""
     is_range = is_kind(Kind.OPERATOR, Kind.MARKER, Kind.PYTHON) & ~is_projected()
     has_engine = NAME.str.starts_with("autograd::engine::evaluate_function").any()
     is_node = is_kind(Kind.OPERATOR) & NAME.str.contains(_BACKWARD_NODE)
@@ -52,12 +61,11 @@ def classified(forms: pl.DataFrame) -> pl.DataFrame:
         (is_sync & NAME.str.contains("^(Stream Wait|event_wait|GPU_BARRIER)"), Role.STREAM_WAIT),
         (is_sync, Role.WAIT),
     )
-    return forms.with_columns(
-        role=by_name(forms, Kind.API, call_role).fill_null(role),
-        domain=pl.when(is_unknown).then("cat"),
-        forward_thread=number("forward_thread"),
-        step=pl.when(is_range).then(number(NAME.str.extract(TORCH_STEP))),
-    )
+    return role, {
+        "domain": pl.when(is_unknown).then("cat"),
+        "forward_thread": number("forward_thread"),
+        "step": pl.when(is_range).then(number(NAME.str.extract(TORCH_STEP))),
+    }
 
 
 def is_projected() -> pl.Expr:
@@ -65,6 +73,7 @@ def is_projected() -> pl.Expr:
     return pl.col("cat").str.ends_with("_user_annotation").fill_null(False)
 
 
+@cache
 def _kind() -> pl.Expr:
     category = pl.col("cat").str.to_lowercase()
     is_mtia = category == "mtia_ccp_events"
