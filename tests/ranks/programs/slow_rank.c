@@ -13,9 +13,7 @@ int main(int argc, char **argv) {
     MPI_Barrier(MPI_COMM_WORLD);
     for (int step = 0; step < 8; step++) {
         usleep(rank == slow ? 150000 : 20000);
-        if (!strcmp(argv[1], "allreduce")) {
-            MPI_Allreduce(mine, theirs[0], 256, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
-        } else if (!strcmp(argv[1], "chain")) {
+        if (!strcmp(argv[1], "chain")) {
             if (rank > 0)
                 MPI_Recv(theirs[0], 256, MPI_DOUBLE, rank - 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
             if (rank < size - 1) MPI_Send(mine, 256, MPI_DOUBLE, rank + 1, 0, MPI_COMM_WORLD);
