@@ -1,4 +1,5 @@
 // Faulty MPI programs for four ranks, chosen by the first argument, and one correct one.
+#include <malloc.h>
 #include <mpi.h>
 #include <stdlib.h>
 #include <string.h>
@@ -139,6 +140,19 @@ static void correct(void) {
     MPI_Wait(requests, IGNORE);
     MPI_Barrier(WORLD);
     MPI_Sendrecv(in, 4, MPI_INT, next, 4, out, 4, MPI_INT, before, 4, WORLD, IGNORE);
+
+    MPI_Irecv(out, 4, MPI_INT, before, 5, WORLD, requests);
+    MPI_Send(in, 4, MPI_INT, next, 5, WORLD);
+    for (int done = 0; !done;) MPI_Request_get_status(*requests, &done, IGNORE);
+    sum(4, WORLD);
+    MPI_Wait(requests, IGNORE);
+
+    // A large block goes back to MPI at once.
+    MPI_Alloc_mem(100000, MPI_INFO_NULL, &block);
+    size_t used = mallinfo2().uordblks + mallinfo2().hblkhd;
+    MPI_Free_mem(block);
+    if (mallinfo2().uordblks + mallinfo2().hblkhd > used - 50000) MPI_Abort(WORLD, 1);
+    MPI_Bcast(malloc(200000), 50000, MPI_INT, 0, WORLD);
 
     for (int round = 0; round < 100; round++) {
         MPI_Alloc_mem(16, MPI_INFO_NULL, &block);

@@ -49,6 +49,7 @@ CONSTANTS = [
     Constant("COMM_NULL", "comm_null", 0x04000000, 0x100),
     Constant("COMM_WORLD", "comm_world", 0x44000000, 0x101),
     Constant("COMM_SELF", "comm_self", 0x44000001, 0x102),
+    Constant("INFO_NULL", "info_null", 0x1C000000, 0x130),
     _reduction("MAX", 1, 0x23),
     _reduction("MIN", 2, 0x22),
     _reduction("SUM", 3, 0x21),

@@ -1,6 +1,5 @@
 """Having the probe stand in front of whichever MPI the program loads."""
 
-
 from accelscope.backends.protocol import Status
 from accelscope.backends.redirecting import RedirectingBackend
 

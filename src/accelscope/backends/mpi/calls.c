@@ -5,17 +5,17 @@
 #define STATUS_IGNORE ((void *)(intptr_t)abi.ignore)
 #define is_internal(caller) ((uintptr_t)(caller) - library_start < library_size)
 enum { RESTARTED = 1 << 8, HAS_STATUS = 1 << 9, ABI_SHIFT = 10, CANCELLED = -1 };
-enum { MOST_HELD = 16, LARGEST_HELD = 2 << 20 };
+enum { MOST_HELD = 4, LARGEST_HELD = 64 << 10 };
 
 static spool_stream operations = {"mpi-operation", sizeof(operation)};
+static spool_stream messages = {"mpi-message", offsetof(operation, receive), sizeof(side)};
 static spool_stream completions = {"mpi-completion", sizeof(completion)};
 
 /* Collectives are counted between recordings too, so that their numbers agree on every rank. */
-static operation *begin(probe_call *call, int function, void *arguments, size_t size,
-                        operation *spare) {
+static operation *begin(probe_call *call, spool_stream *stream, int function, void *arguments,
+                        size_t size, operation *spare) {
     probe_prepare(call, function);
-    call->stream = &operations;
-    call->flags = abi_number << ABI_SHIFT;
+    call->stream = stream, call->flags = abi_number << ABI_SHIFT;
     probe_begin(call, arguments, size);
     if (!call->record) *spare = (operation){.call = {.function = function, .flags = call->flags}};
     return call->record ? (operation *)call->record : spare;
@@ -110,18 +110,18 @@ static void close_completions(probe_call *call, completion **parts, int count, c
     free(parts);
 }
 
-static void note_block(void *block, int64_t size, uint64_t correlation) {
-    known(BLOCK, (uintptr_t)block)->text = size > 0 && size <= LARGEST_HELD;
+static void note_block(void *block, int64_t size, bool is_plain, uint64_t correlation) {
+    known(BLOCK, (uintptr_t)block)->text = is_plain && size > 0 && size <= LARGEST_HELD;
     if (spool_recording()) probe_memory(ID_MPI_Alloc_mem, correlation, -1, block, size);
 }
 
 /* Once MPI has a block back, malloc may hand it out unseen, and a use after its release could not
-   be told from a correct one. So the latest few wait here, and any other becomes unknown. */
+   be told from a correct one. So a few small, plain ones wait here, as in malloc's own cache. */
 static int free_later(void *block, bool may_wait) {
     static void *_Atomic held[MOST_HELD];
     static _Atomic unsigned turn;
     if (may_wait || !block) block = atomic_exchange(&held[turn++ % MOST_HELD], block);
-    if (block) note_block(block, UNKNOWN_SIZE, 0);
+    if (block) note_block(block, UNKNOWN_SIZE, false, 0);
     return block ? ((int (*)(void *))redirections[ID_MPI_Free_mem].real)(block) : 0;
 }
 

@@ -13,6 +13,7 @@ from accelscope.backends.mpi.records import (
     CANCELLED,
     COMPLETION,
     HAS_STATUS,
+    MESSAGE,
     OPERATION,
     RESTARTED,
 )
@@ -34,8 +35,8 @@ RETURNS_STATUS = np.array([bool(f.receive) and "status" in f.parameters for f in
 
 
 def decode(stream: str, rows: Rows, process: Process) -> pl.DataFrame:
-    if stream == "operation":
-        return _operations(rows, process)
+    if stream in ("operation", "message"):
+        return _operations(rows, OPERATION if stream == "operation" else MESSAGE, process)
     if stream == "completion":
         return _completions(rows, process)
     return COMMON.decode(stream, rows, process)
@@ -58,8 +59,8 @@ def _completions(rows: Rows, process: Process) -> pl.DataFrame:
     return without_empty_columns(events)
 
 
-def _operations(rows: Rows, process: Process) -> pl.DataFrame:
-    records = view(rows, OPERATION)
+def _operations(rows: Rows, layout: np.dtype[np.void], process: Process) -> pl.DataFrame:
+    records = view(rows, layout)
     function, flags = records["call"]["function"].copy(), records["call"]["flags"].copy()
     abi = ABIS[int(flags[0]) >> ABI_SHIFT & 3]
     is_restart = flags & RESTARTED != 0

@@ -15,6 +15,7 @@ HANDLES = {
     "op",
     "info",
     "members",
+    "handle",
 }
 # What the probe asks the library. None of it communicates.
 QUERIES = [
@@ -33,6 +34,16 @@ QUERIES = [
     "Get_elements_x",
     "Test_cancelled",
 ]
+
+
+def is_one_message(call: Call) -> bool:
+    """Its record ends after one side, which is in the place of `send`."""
+    sides = [side for side in (call.send, call.receive) if side]
+    return len(sides) == 1 and not call.is_persistent
+
+
+def receiving_side(call: Call) -> str:
+    return "send" if is_one_message(call) else "receive"
 
 
 def side_statements(call: Call, name: str, side: Side) -> list[object]:
@@ -59,8 +70,9 @@ def beginning(call: Call) -> list[object]:
     packed = "&arguments, sizeof arguments"
     if "comm" not in call.parameters and not call.receive:
         return [f"probe_prepare(&call, ID_{call.name});", f"probe_begin(&call, {packed});"]
+    stream = "&messages" if is_one_message(call) else "&operations"
     return [
-        f"operation unrecorded, *it = begin(&call, ID_{call.name}, {packed}, &unrecorded);",
+        f"operation spare, *it = begin(&call, {stream}, ID_{call.name}, {packed}, &spare);",
         "__attribute__((unused)) entry *group;",
     ]
 
@@ -74,7 +86,7 @@ def description(call: Call) -> list[object]:
         "root" in names and "it->root = root;",
         "op" in names and "it->reduction = known(TYPE, (uintptr_t)op)->text;",
         *(side_statements(call, "send", call.send) if call.send else []),
-        *(side_statements(call, "receive", call.receive) if call.receive else []),
+        *(side_statements(call, receiving_side(call), call.receive) if call.receive else []),
     ]
 
 
@@ -83,15 +95,17 @@ def waiting(call: Call) -> tuple[list[object], list[object]]:
     if not call.completes:
         return [], []
     given, completed, which = call.completes
+    is_test = "Test" in call.name or "get_status" in call.name
     before: list[object] = [
         "status" not in call.parameters and "void *status = NULL;",
+        "handle" in call.parameters and "void *requests = &handle;",
         f"completion **parts = open_completions(&call, {given}, requests, &status);",
     ]
     after: list[object] = [
         f"int done = returned ? 0 : {completed};",
         "status" not in call.parameters and "status = NULL;",
         f"close_completions(&call, parts, {given}, requests, done, {which}, status);",
-        "Test" in call.name and "if (!returned && done <= 0) discard(&call);",
+        is_test and "if (!returned && done <= 0) discard(&call);",
     ]
     return before, after
 
@@ -109,7 +123,7 @@ def on_success(call: Call) -> list[object]:
         receives and "status" in names and f"if ({is_found}) discard(&call);",
         receives
         and "status" in names
-        and "else read_status(status, &it->receive.to, &it->received);",
+        and f"else read_status(status, &it->{receiving_side(call)}.to, &it->received);",
         # Ranks may start persistent collectives in any order, so each is a group of its own.
         call.is_persistent
         and call.is_collective

@@ -126,6 +126,12 @@ def _requests() -> Iterator[Call]:
         ("Testsome", "incount requests outcount indices status", ("incount", some, "indices")),
     ]:
         yield declared(name, parameters, completes=completes)
+        if name.startswith("Test"):
+            # These leave the request, but its buffer is the program's again.
+            which = name.removeprefix("Test")
+            asked = f"Request_get_status_{which}".rstrip("_")
+            given = parameters if which else parameters.replace("requests", "handle")
+            yield declared(asked, given, completes=completes)
     forget = "forget_persistent(requests)"
     yield declared(
         "Request_free", "requests", role=None, completes=("1", "1", "NULL"), during=forget
@@ -181,7 +187,9 @@ def _others() -> Iterator[Call]:
     yield declared(
         "Type_dup", "oldtype newtype", role=None, after="meet_type(handle_at(newtype, 0))"
     )
-    noted = "note_block(*(void **)baseptr, size, call.seen.correlation)"
+    # With hints, a block may be shared, pinned or a device's.
+    is_plain = "(uintptr_t)info == handles[MPI_INFO_NULL]"
+    noted = f"note_block(*(void **)baseptr, size, {is_plain}, call.seen.correlation)"
     allocate = declared("Alloc_mem", "size:size info baseptr", role=Role.ALLOCATE, after=noted)
     yield replace(allocate, memory=Memory.HOST)
     yield declared(
