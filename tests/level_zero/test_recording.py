@@ -1,6 +1,5 @@
 """The real loaders and their tracing layers, over a stand-in driver."""
 
-import json
 import re
 import subprocess
 import sys
@@ -8,11 +7,11 @@ import sys
 import polars as pl
 import pytest
 
+import accelscope
 from accelscope.backends.level_zero import selftest
 from tests.intel_npu.standin.building import loaders
 from tests.level_zero.standin.building import HERE, environment
 from tests.recording.support import launches, recorded, rows
-from tests.support import run
 
 GROUP_NS = 1250
 # The groups of each kernel that a scene runs, in order.
@@ -25,6 +24,7 @@ SCENES = {
     "never_executed": [],
     "reset_in_the_list": [4000, 5] * 3,
     "captured": [],
+    "forked_in_mid_work": [4, 5, 6],
     "copies": [],
     "own_context": [800] + [1] * 299,
 }
@@ -183,9 +183,6 @@ def test_the_self_test(tmp_path):
         assert rows(trace, kind, backend="level-zero")["duration_ns"].count() >= least
 
 
-def test_doctor_says_when_there_is_no_gpu():
-    found = run("doctor", "--format", "json", env={"ZE_ENABLE_ALT_DRIVERS": "libabsent.so"})
-    (ours,) = [
-        each for each in json.loads(found.stdout)["backends"] if each["name"] == "level-zero"
-    ]
-    assert "no GPU" in ours["reason"]
+def test_without_a_gpu_the_reason_says_so(monkeypatch):
+    monkeypatch.setenv("ZE_ENABLE_ALT_DRIVERS", "libabsent.so")
+    assert "no GPU" in accelscope.backend("level-zero").reason

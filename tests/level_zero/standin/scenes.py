@@ -1,6 +1,7 @@
 """Ways of using a GPU. Each launches a kernel named after itself, of 1,250 ns for each group."""
 
 import ctypes
+import os
 import sys
 import time
 from ctypes import byref, c_size_t, c_uint32
@@ -92,6 +93,20 @@ def captured(gpu):
     recording = gpu.make("CommandListCreateImmediate", *gpu.on, words())
     gpu.extension(b"zeCommandListBeginGraphCaptureExp")(recording)
     gpu.launch(into=recording)
+
+
+def forked_in_mid_work(gpu):
+    """The child resets the events, but the work remains its parent's."""
+    gate = gpu.new_event()
+    events = [gpu.new_event(HOST_VISIBLE | TIMESTAMPS) for _ in range(3)]
+    for groups, event in enumerate(events, 4):
+        gpu.launch(groups, signal=event, after=gate)
+    if not (child := os.fork()):
+        for event in events:
+            gpu.ze.zeEventHostReset(event)
+        os._exit(0)
+    assert os.waitpid(child, 0)[1] == 0
+    gpu.do("EventHostSignal", gate)
 
 
 def copies(gpu):

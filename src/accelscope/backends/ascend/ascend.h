@@ -3,12 +3,7 @@
 #include "drainer.h"
 #include "probe.h"
 
-#include <pthread.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
-
-#define COUNT(array) (sizeof(array) / sizeof *(array))
 
 extern struct own_wait { _Atomic int64_t tid, since; } own_wait; /* ours, and no call to record */
 extern _Atomic uint64_t used_devices;

@@ -3,9 +3,6 @@
 #include "probe.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <stdlib.h>
-#include <string.h>
 
 typedef struct { uint32_t x, y, z; } dim3;
 /* cnrtInvokeKernel's arguments. mlu-ops's event has the first four. */

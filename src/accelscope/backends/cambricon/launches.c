@@ -13,7 +13,7 @@ EXPORT void __bangRegisterFunction(void *, void *, void *, const char *, int, vo
                                    void *);
 static void *real_function(size_t hook);
 #include "cambricon_generated.h"
-enum { HOOKS = sizeof hooks / sizeof *hooks };
+enum { HOOKS = COUNT(hooks) };
 
 static int (*name_of)(const void *, const char **, int *), (*unsubscribe)(subscriber);
 static _Atomic bool has_subscribed, may_have_loaded, passes_through_cnrt, heard[2];

@@ -105,9 +105,7 @@ static void drain(bool last) { collect_all((int64_t[2]){0}); }
 
 static void end(void) {
     accelscope_flush(0);
-    pthread_mutex_lock(&lock);
-    is_over = true;
-    pthread_mutex_unlock(&lock);
+    LOCKED is_over = true;
 }
 
 /* A reset destroys the device's notifiers. */
@@ -121,10 +119,10 @@ static void forget(void *open, void *device) {
 void before_reset(void) {
     int device = named_devices ? current_device() : -1;
     accelscope_flush(0);
-    pthread_mutex_lock(&lock);
-    spool_each_open(&launches, forget, &device);
-    if (device >= 0) anchors[device].notifier = NULL;
-    pthread_mutex_unlock(&lock);
+    LOCKED {
+        spool_each_open(&launches, forget, &device);
+        if (device >= 0) anchors[device].notifier = NULL;
+    }
 }
 
 void *place_notifier(void *queue, bool is_first) {

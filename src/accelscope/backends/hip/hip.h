@@ -2,9 +2,6 @@
 #define _GNU_SOURCE
 #include "probe.h"
 
-#include <string.h>
-
-#define COUNT(array) (sizeof(array) / sizeof *(array))
 #define AT(type, base, offset) (*(type *)((const char *)(base) + (offset)))
 
 enum { HIP_CALLS = 5, MARKERS = 7, MARKER_NAMES = 9, CODE_OBJECTS = 10, ENTER = 1 };

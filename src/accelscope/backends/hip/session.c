@@ -2,7 +2,6 @@
 #include "hip.h"
 #include "drainer.h"
 
-#include <pthread.h>
 #include <time.h>
 
 static _Atomic int64_t clock_shift, forked_at;

@@ -1,14 +1,9 @@
 #define _GNU_SOURCE
-#include <pthread.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "probe.h"
 
 enum { MOST_SLOTS = 64 }; /* the graph table has 31, and grows with each version */
 extern void *graph_table[MOST_SLOTS], *profiling_table[MOST_SLOTS];
 extern pthread_mutex_t lock;
-#define LOCKED for (int left = !pthread_mutex_lock(&lock); left; left = pthread_mutex_unlock(&lock))
 
 #include "intel_npu_generated.h"
 

@@ -58,8 +58,9 @@ static void end_run(execution *it, bool is_readable) {
 }
 
 static void release_pool(execution *it) {
-    if (it->own_pool) zeGraphProfilingQueryDestroy(it->query);
-    if (it->own_pool) zeGraphProfilingPoolDestroy(it->own_pool);
+    if (!it->own_pool) return;
+    zeGraphProfilingQueryDestroy(it->query);
+    zeGraphProfilingPoolDestroy(it->own_pool);
 }
 
 void retire(void *handle, int why) {
@@ -111,7 +112,9 @@ void end_submission(int result) {
     if (!submission.is_open) return;
     probe_stamp(&submission.call, result);
     call_record *by = submission.call.record;
-    LOCKED EACH(it) if (it->submitter == &submission && (it->submitter = NULL, !result)) {
+    LOCKED EACH(it) if (it->submitter == &submission) {
+        it->submitter = NULL;
+        if (result) continue;
         /* This run overwrites the slot of any that nobody has waited for. */
         EACH(other) if (other == it || (it->query && other->query == it->query)) end_run(other, 0);
         it->is_running = true;

@@ -3,8 +3,6 @@
 #include "drainer.h"
 #include "known.h"
 
-#include <pthread.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 enum { POOL_SIZE = 256, PATIENCE_NS = 2000000000 };
@@ -12,10 +10,11 @@ static spool_stream works = {"level-zero-work", sizeof(work_record)};
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static TAILQ_HEAD(, known) busy = TAILQ_HEAD_INITIALIZER(busy);
 static bool has_exited;
-#define LOCKED for (int once = !pthread_mutex_lock(&lock); once; once = pthread_mutex_unlock(&lock))
 
 static void recycle(known *event) {
-    if (event->pool && !event->spoiled) event->spare = event->context->spare, event->context->spare = event;
+    if (!event->pool || event->spoiled) return;
+    event->spare = event->context->spare;
+    event->context->spare = event;
 }
 
 static bool settle(known *timer, bool give_up) {
@@ -54,8 +53,18 @@ uint64_t accelscope_flush(int64_t launched_before) {
 }
 
 static void drain(bool last) { accelscope_flush(0); }
-static void finish(void) { drain(true); LOCKED has_exited = true; }
-static void start_afresh(void) { pthread_mutex_init(&lock, NULL); TAILQ_INIT(&busy); }
+
+static void finish(void) {
+    drain(true);
+    LOCKED has_exited = true;
+}
+
+/* Work that was running at a fork is the parent's. */
+static void start_afresh(void) {
+    pthread_mutex_init(&lock, NULL);
+    for (known *each = TAILQ_FIRST(&busy); each; each = TAILQ_NEXT(each, link)) each->busy = false;
+    TAILQ_INIT(&busy);
+}
 
 /* An event is made anew for each use: one that an in-order list has signalled does not reset cleanly. */
 static known *own_event(known *context) {
@@ -71,7 +80,8 @@ static known *own_event(known *context) {
     uint32_t description[8] = {0x11, [4] = event->number, 4, 4 /* the host's scope */};
     if (event->handle) ze.zeEventDestroy(event->handle);
     event->stale_end = -1;
-    return ze.zeEventCreate(event->pool, description, &event->handle) ? (event->handle = NULL) : event;
+    if (ze.zeEventCreate(event->pool, description, &event->handle)) event->handle = NULL;
+    return event->handle ? event : NULL;
 }
 
 /* An event holds one time, so the work that last signalled it must end before it is used again. */
@@ -89,7 +99,7 @@ static void start(known *timer, known *list, const work_record *work) {
     static spool_drainer drainer = {drain};
     static bool is_arranged;
     /* Registered after the driver's own exit handlers, so that it runs before them. */
-    if (!is_arranged) is_arranged = true, atexit(finish), pthread_atfork(NULL, NULL, start_afresh);
+    if (!is_arranged) is_arranged = !atexit(finish) && !pthread_atfork(NULL, NULL, start_afresh);
     spool_start_drainer(&drainer);
     if (timer && timer->busy) settle(timer, true), timer->spoiled = true; /* twice in one submission */
     if (!timer || timer->spoiled) return work ? spool_write(&works, work) : (void)0;
@@ -158,13 +168,19 @@ void follow_lists(ze_call *call, void *queue, uint32_t count, void **lists) {
     }
 }
 
-void forget_event(void *handle) { LOCKED settle(know(handle), true), know(handle)->spoiled = false; }
+/* Gives up on what the event was timing, and lets it be used again. */
+static void abandon(known *event) {
+    settle(event, true);
+    event->spoiled = false;
+}
+
+void forget_event(void *handle) { LOCKED abandon(know(handle)); }
 
 void forget_list(void *handle) {
     known *list = know(handle);
     for (command *each; (each = list->commands); list->commands = each->next, free(each)) {
         known *own = each->timer && each->timer->pool ? each->timer : NULL;
-        if (own) LOCKED settle(own, true), own->spoiled = false, recycle(own);
+        if (own) LOCKED abandon(own), recycle(own);
     }
     list->has_run = false;
 }

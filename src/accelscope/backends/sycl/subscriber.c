@@ -7,7 +7,6 @@
 
 #include <dlfcn.h>
 #include <stdio.h>
-#include <string.h>
 
 enum { NODE = 4, TASK_BEGIN = 10, TASK_END, WAIT_BEGIN = 22, WAIT_END, CALL_BEGIN = 28, CALL_END, QUEUE = 42 };
 enum { DEEPEST = 8 };
@@ -52,8 +51,11 @@ static void made(sycl_call *call, void *handle) {
 }
 
 static void meet_devices(sycl_call *call, uint32_t count, void **devices) {
-    for (known *device; devices && count-- && devices[count];)
-        device = know(devices[count]), device->plugin = call->served.plugin, device->device = device;
+    while (devices && count-- && devices[count]) {
+        known *device = know(devices[count]);
+        device->plugin = call->served.plugin;
+        device->device = device;
+    }
 }
 
 static void meet_adapter(void *platform, const int32_t *adapter) {

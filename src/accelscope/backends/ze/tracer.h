@@ -2,8 +2,6 @@
    One file of a preloaded probe includes this, and defines register_callbacks. */
 #include "lookups.h"
 
-#include <string.h>
-
 static void register_callbacks(void *layer, void *tracer);
 
 EXPORT void accelscope_trace(void *layer) {

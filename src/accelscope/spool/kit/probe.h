@@ -4,6 +4,13 @@
 #define ACCELSCOPE_PROBE_H
 #include "spool.h"
 
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+/* Runs the next statement with the mutex `lock` held. */
+#define LOCKED for (int once = !pthread_mutex_lock(&lock); once; once = pthread_mutex_unlock(&lock))
 #define UNKNOWN_SIZE (-1)
 enum { BLOCKING = 1, HAS_USER_ID = 2, ADOPTED = 4 /* by spool_outer_call */ };
 
