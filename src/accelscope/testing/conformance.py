@@ -15,6 +15,8 @@ from accelscope.api import Trace
 from accelscope.library.catalogue import backend
 from accelscope.loading import load
 
+_busy_runs: dict[type, Trace] = {}
+
 
 class BackendConformance:
     """Subclass this as `Test...` in a pytest file, and set `backend` and `workload`."""
@@ -35,10 +37,10 @@ class BackendConformance:
         assert self.work_kind in found.kinds
 
     def test_work_is_timed_and_follows_its_launch(self, tmp_path: Path) -> None:
-        trace = self._record(tmp_path, "run(25)")
+        trace = self._busy_run(tmp_path)
         calls = self._rows(trace, "api")
         linked = self._work(trace).join(calls, on=["pid", "correlation"], suffix="_call")
-        assert len(linked) == 25
+        assert len(linked) == 1601
         assert linked["role_call"].eq_missing("launch").all()
         assert (linked["start_ns"] >= linked["start_ns_call"]).all(ignore_nulls=False)
         assert (linked["duration_ns"] >= 0).all(ignore_nulls=False)
@@ -46,14 +48,7 @@ class BackendConformance:
         assert trace.health == {}
 
     def test_threads(self, tmp_path: Path) -> None:
-        scenario = """
-            import threading
-            run(1)
-            threads = [threading.Thread(target=run, args=[200]) for _ in range(8)]
-            for thread in threads: thread.start()
-            for thread in threads: thread.join()
-        """
-        trace = self._record(tmp_path, scenario)
+        trace = self._busy_run(tmp_path)
         assert self._work(trace)["correlation"].n_unique() == 1601
         assert self._rows(trace, "api").filter(role="launch")["tid"].n_unique() == 9
 
@@ -85,9 +80,9 @@ class BackendConformance:
         assert trace.health == {}
 
     def test_a_failing_call(self, tmp_path: Path) -> None:
-        trace = self._record(tmp_path, "run(1); fail(); run(1)")
+        trace = self._busy_run(tmp_path)
         assert self._rows(trace, "api")["error"].count() >= 1
-        assert len(self._work(trace)) == 2
+        assert len(self._work(trace)) == 1601
 
     def test_an_unknown_record_costs_no_other(self, tmp_path: Path) -> None:
         if "def unknown" not in self.workload:
@@ -123,6 +118,20 @@ class BackendConformance:
             print(json.dumps([delivered, tags]))
         """
         assert json.loads(self._run_hooked(scenario)) == [10, [7] * 6]
+
+    def _busy_run(self, folder: Path) -> Trace:
+        """One recording serves several tests."""
+        scenario = """
+            import threading
+            run(1)
+            fail()
+            threads = [threading.Thread(target=run, args=[200]) for _ in range(8)]
+            for thread in threads: thread.start()
+            for thread in threads: thread.join()
+        """
+        if type(self) not in _busy_runs:
+            _busy_runs[type(self)] = self._record(folder, scenario)
+        return _busy_runs[type(self)]
 
     def _work(self, trace: Trace) -> pl.DataFrame:
         return self._rows(trace, self.work_kind)
