@@ -34,11 +34,11 @@ class TestConformance(BackendConformance):
         machine.apply(monkeypatch)
         self.machine = machine
 
-    def test_a_failing_call(self):
+    def test_a_failing_call(self, tmp_path):
         """MSPTI says nothing of results."""
-        trace = self.machine.record(self._program("run(1); fail(); run(1)"))
-        assert trace.events.filter(name="aclrtLaunchKernel")["result"].to_list() == [None] * 3
-        assert len(kernels(trace)) == 2
+        trace = self._busy_run(tmp_path)
+        assert trace.events.filter(name="aclrtLaunchKernel")["result"].to_list() == [None] * 2
+        assert len(kernels(trace)) == 1601
 
     def test_subscribers_see_both_sides_of_each_launch(self):
         """Nor of kernels or arguments, and it calls back only if it was preloaded."""
@@ -62,7 +62,7 @@ def test_the_order_of_leaving_gets_work_that_is_still_on_the_device(machine, tmp
     calls = [line.split() for line in (tmp_path / "log").read_text().splitlines()]
     names = [name.removeprefix("mspti").removeprefix("Activity") for name, _ in calls]
     assert names[:3] == ["Subscribe", "RegisterCallbacks", "Enable"]
-    assert names[-4:] == ["Disable", "FlushAll", "Unsubscribe", "FlushAll"]
+    assert names[-5:] == ["Disable", "FlushAll", "Unsubscribe", "FlushAll", "destructor"]
     enabled = [int(kind) for name, kind in calls if name.endswith("Enable")]
     assert enabled == [*range(1, 11), 12] == [int(it) for name, it in calls if "Disable" in name]
     assert len(kernels(trace)) == 1 and trace.health == {}
@@ -141,17 +141,94 @@ def test_a_collective_that_never_returned(machine):
     assert (call["collective"], call["duration_ns"]) == ("all_reduce", None)
 
 
-def test_forked_children_end_although_mspti_would_hang(machine):
+def test_a_window_that_is_closed_from_outside_counts_the_work_still_running(machine, tmp_path):
+    program = """
+        import os, pathlib, signal, time, npu
+        def wait_for(call):
+            while call not in pathlib.Path(os.environ["STANDIN_LOG"]).read_text():
+                time.sleep(0.01)
+        os.kill(os.getppid(), signal.SIGUSR1)
+        wait_for("Enable 12")
+        npu.launch("Ended"), npu.launch("Running")
+        os.kill(os.getppid(), signal.SIGUSR1)
+        wait_for("Disable 12")
+    """
+    trace = machine.record(program, "--on-signal", STANDIN_LOG=str(tmp_path / "log"))
+    assert kernels(trace)["name"].to_list() == ["Ended"] and trace.health == {"unfinished": 1}
+
+
+@pytest.mark.parametrize(
+    ("last_kind", "kept", "health"),
+    [("12", ["Before", "Meanwhile"], {}), ("8", [], {"unfinished": 1, "dropped": 1})],
+)
+def test_a_flush_loses_no_kernel_or_counts_it(machine, last_kind, kept, health):
+    """A library without Communication records has to switch kernels off."""
+    code = f"""
+        import ctypes, accelscope, npu
+        @ctypes.CFUNCTYPE(None)
+        def meanwhile():
+            npu.wait(), npu.mspti().standin_read_channel()
+            npu.call("aclnnOperator", "Meanwhile", 1, 5)
+        with accelscope.record() as region:
+            npu.call("aclnnOperator", "Before", 1, 5)
+            hook = ctypes.c_void_p.in_dll(npu.mspti(), "standin_meanwhile")
+            hook.value = ctypes.cast(meanwhile, ctypes.c_void_p).value
+            accelscope.flush()
+        assert sorted(region.trace.events.filter(kind="kernel")["name"]) == {kept}
+        assert region.trace.health == {health}, region.trace.health
+    """
+    machine.inside(code, STANDIN_KINDS=last_kind)
+
+
+def test_forked_children_do_all_their_exit_work_although_mspti_would_hang(machine, tmp_path):
+    source, libraries = tmp_path / "main.c", machine.folder / "lib64"
+    source.write_text(r"""
+        #include <stdio.h>
+        #include <stdlib.h>
+        #include <sys/wait.h>
+        #include <unistd.h>
+        int aclrtLaunchKernel(const char *, int, void *, long, long);
+        static pid_t parent;
+        static void at_exit(void) { printf(getpid() == parent ? "" : "handler "); }
+        __attribute__((destructor)) static void slowly(void) {
+            if (getpid() != parent) usleep(600000), printf("destructor\n");
+        }
+        int main(void) {
+            int status;
+            parent = getpid();
+            atexit(at_exit);
+            for (int has_used = 0; has_used < 2; has_used++) {
+                if (!fork()) exit(aclrtLaunchKernel("Child", 1, 0, 0, 3) + 7);
+                if (wait(&status) < 0 || status != 7 << 8) return 1;
+                aclrtLaunchKernel("Parent", 1, 0, 0, 3);
+            }
+        }
+    """)
+    compile_with("cc", source, tmp_path / "main", f"-L{libraries}", "-lascendcl", "-w")
+    trace = machine.record([tmp_path / "main"], LD_LIBRARY_PATH=str(libraries))
+    assert trace.done.stdout == "handler destructor\n" * 2
+    # The second child has its parent's subscription, and no thread that would read the device.
+    assert sorted(kernels(trace)["name"]) == ["Child", "Parent", "Parent"]
+    assert trace.health == {"unfinished": 1}
+
+
+def test_a_program_that_uses_no_npu_keeps_its_signals_and_forks(machine):
     trace = machine.record("""
-        import os, sys, npu
-        os.environ["STANDIN_HANGS_IN_CHILD"] = str(os.getpid())
+        import os, signal, sys
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+        os.kill(os.getpid(), signal.SIGTERM)
+        assert signal.sigwait([signal.SIGTERM]) == signal.SIGTERM
         for leave in (sys.exit, os._exit):
             if not os.fork():
-                npu.launch(), npu.wait()
                 leave(7)
             assert os.waitstatus_to_exitcode(os.wait()[1]) == 7
     """)
-    assert kernels(trace)["pid"].n_unique() == 2 and trace.health == {}
+    assert trace.health == {} and trace.events.is_empty()
+
+
+def test_a_library_that_prints_as_it_loads_is_not_preloaded(machine):
+    trace = machine.record(["echo", "ran"], STANDIN_LACKS="libhccl.so")
+    assert trace.done.stdout == "ran\n" and "libhccl.so: cannot open" in trace.metadata.notes[0]
 
 
 def test_a_program_with_its_own_tool_keeps_it(machine):

@@ -41,7 +41,9 @@ def loaded_library(name: str) -> str | None:
     return next((str(path) for path in mapped_libraries() if path.name.startswith(name)), None)
 
 
-def exports(library: str, symbol: str, environment: Mapping[str, str]) -> bool:
+def exports(
+    library: str, symbol: str, environment: Mapping[str, str], *, silently: bool = False
+) -> bool:
     """Raises, with the library's last words, if a process does not survive loading it."""
     import subprocess
 
@@ -56,15 +58,18 @@ def exports(library: str, symbol: str, environment: Mapping[str, str]) -> bool:
         )
     except subprocess.TimeoutExpired:
         raise AccelscopeError(f"{library} did not load within {PATIENCE_SECONDS} s") from None
-    if child.returncode in (0, 77):
+    # MSPTI prints which library it misses, and that would land in every program's output.
+    if child.returncode in (0, 77) and not (silently and child.stdout):
         return not child.returncode
     said = (child.stderr or child.stdout).decode(errors="replace").strip().rpartition("\n")[2]
     cause = said.strip().removeprefix("OSError: ").rstrip(".") or f"status {child.returncode}"
     raise AccelscopeError(f"{Path(library).name} cannot be loaded: {cause}")
 
 
-def require(library: str, symbol: str, environment: Mapping[str, str]) -> None:
-    if not exports(library, symbol, environment):
+def require(
+    library: str, symbol: str, environment: Mapping[str, str], *, silently: bool = False
+) -> None:
+    if not exports(library, symbol, environment, silently=silently):
         raise AccelscopeError(f"{Path(library).name} has no {symbol}; install a newer one")
 
 

@@ -110,9 +110,11 @@ static void *wait_for_ever(void *unused) {
     return (void *)(long)pthread_cond_wait(&never, &own);
 }
 
-static u64 new_id(void) {
+/* Work whose kind is off gets no id. */
+static u64 new_id(u32 kind) {
+    if (kind && !kinds[kind]) return latest_id;
     latest_id = ++last_id;
-    for (u32 kind = 1; kind < 5; kind++)
+    for (kind = 1; kind < 5; kind++)
         if (depths[kind]) record(&(msptiActivityExternalCorrelation){8, kind, external[kind][depths[kind] - 1], latest_id}, 24);
     return latest_id;
 }
@@ -153,27 +155,41 @@ int msptiUnsubscribe(void *handle) {
 }
 
 /* As the real manager's destructor does, this waits for a thread that a forked child lacks. */
-static void destroy_manager(void) { if (getenv("STANDIN_HANGS_IN_CHILD") && getpid() != atoi(getenv("STANDIN_HANGS_IN_CHILD"))) wait_for_ever(NULL); }
+static pid_t manager_pid;
+static void destroy_manager(void) {
+    if (getpid() != manager_pid) wait_for_ever(NULL);
+    logged("destructor", 0);
+}
 
 int msptiActivityRegisterCallbacks(void *requested, void *completed) {
     ENTER(0);
-    if (!request) atexit(destroy_manager);
+    if (!request) manager_pid = getpid(), atexit(destroy_manager);
     return request = requested, complete = completed, 0;
 }
 
+/* What another thread does just before a kind is switched on. */
+void (*standin_meanwhile)(void);
+void standin_read_channel(void) { read_channel(); }
+
 int msptiActivityEnable(u32 kind) {
     ENTER(kind);
+    void (*meanwhile)(void) = standin_meanwhile;
+    standin_meanwhile = NULL;
+    if (meanwhile) meanwhile();
     if (!kind || kind > atoi(getenv("STANDIN_KINDS") ?: "12")) return 1;
     if (kind >= 4 && kind <= 7 && !is_preloaded()) return 6;
     return kinds[kind] = true, 0;
 }
 
+/* Kernels have one channel, markers and Hccl the other, and Communication has both. */
+static int channels_of(u32 kind) { return kind == 9 ? 3 : kind == 2 ? 1 : kind == 1 || kind == 4 ? 2 : 0; }
+
 int msptiActivityDisable(u32 kind) {
     ENTER(kind);
-    if (kind == 1 || kind == 2 || kind == 4 || kind == 9) {
+    if (channels_of(kind)) {
         pthread_mutex_lock(&channel_lock);
         for (size_t at = 0; at < in_channel - running; at++)
-            if (*(u32 *)channel[at].bytes == kind) record(channel[at].bytes, channel[at].size), *(u32 *)channel[at].bytes = 0;
+            if (channels_of(*(u32 *)channel[at].bytes) & channels_of(kind)) record(channel[at].bytes, channel[at].size), *(u32 *)channel[at].bytes = 0;
         pthread_mutex_unlock(&channel_lock);
     }
     return kinds[kind] = false;
@@ -210,7 +226,7 @@ static void call_back(u32 domain, u32 id, u32 site, const char *name) {
     int name(u64 a, u64 b, u64 c, u64 d, u64 e, u64 f, u64 g) {                                    \
         int (*real)() = dlsym(dlopen("libascendcl.so", RTLD_LAZY), #name);                         \
         u64 start = now();                                                                         \
-        if (domain == 1 && id >= 10) new_id();                                                     \
+        if (domain == 1 && id > 10) new_id(0);                                                     \
         call_back(domain, id, 0, #name);                                                           \
         int result = real(a, b, c, d, e, f, g);                                                    \
         call_back(domain, id, 1, #name);                                                           \
@@ -235,5 +251,6 @@ HOOK(HcclAllGather, 2, 3, SPAN("HcclAllGather", c * 2 * MEMBERS, e, f))
 __attribute__((constructor)) static void start(void) {
     void *profapi = dlopen("libprofapi.so", RTLD_LAZY);
     if (!profapi) fputs("  what():  libprofapi.so is not found\n", stderr), abort();
+    if (getenv("STANDIN_LACKS")) printf("%s: cannot open shared object file\n", getenv("STANDIN_LACKS")), fflush(stdout);
     reporter_place = dlsym(profapi, "prof_reporter"), now = dlsym(profapi, "prof_now");
 }

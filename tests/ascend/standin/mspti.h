@@ -28,7 +28,7 @@ typedef struct {
 
 /* How the stand-in runtime tells MSPTI of its work, as the real one does through libprofapi.so. */
 typedef struct {
-    u64 (*new_id)(void);
+    u64 (*new_id)(u32 kind);
     void (*api)(u32 kind, const char *name, u64 start);
     void (*from_device)(const void *record, size_t size);
     void (*synchronized)(void);

@@ -5,11 +5,11 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { NODE = 3, ACL = 10, NODE_AGAIN = 11, RUNTIME = 12, INVALID_PARAMETER = 100000 };
+enum { NODE = 3, ACL = 10, NODE_AGAIN = 11, RUNTIME = 12, INVALID_PARAMETER = 100000, NO_CONTEXT = 107002 };
 #define TELL(what, ...) (prof_reporter ? prof_reporter->what(__VA_ARGS__) : 0)
 #define REPORTED(result) (TELL(api, ACL, __func__, prof_now()), result)
 
-static __thread u32 device;
+static __thread u32 device, has_context;
 
 int aclInit(void *config) { return 0; }
 int aclrtSetDevice(int number) { return number > 1 ? INVALID_PARAMETER : (device = number, 0); }
@@ -21,12 +21,16 @@ int aclrtMemset(void *to, size_t room, int value, size_t size) { return REPORTED
 int aclrtMemsetAsync(void *to, size_t room, int value, size_t size, u64 stream) { return REPORTED(0); }
 int aclrtMemcpy(void *to, size_t room, void *from, size_t size, int way) { return REPORTED(0); }
 int aclrtMemcpyAsync(void *to, size_t room, void *from, size_t size, int way, u64 stream) { return REPORTED(0); }
-int aclrtSynchronizeDeviceWithTimeout(int timeout) { return TELL(synchronized), REPORTED(0); }
+/* A thread that has not used a device has no context. */
+int aclrtSynchronizeDeviceWithTimeout(int timeout) {
+    return has_context ? (TELL(synchronized), REPORTED(0)) : NO_CONTEXT;
+}
 int aclrtSynchronizeStream(u64 stream) { return TELL(synchronized), REPORTED(0); }
 
 static void run_kernel(const char *name, u64 stream, u64 took) {
     u64 start = prof_now();
-    msptiActivityKernel kernel = {2, start + 500, start + 500 + took, {device, stream}, TELL(new_id), "KERNEL_AIVEC", name};
+    has_context = 1;
+    msptiActivityKernel kernel = {2, start + 500, start + 500 + took, {device, stream}, TELL(new_id, 2), "KERNEL_AIVEC", name};
     TELL(from_device, &kernel, sizeof kernel);
 }
 
@@ -53,8 +57,9 @@ void standin_nodes(u64 count) {
 
 static int communicate(const char *name, u64 count, u32 type, const char *group, u64 stream) {
     u64 start = prof_now();
+    has_context = 1;
     if (!count) pause(); /* a member never came */
-    msptiActivityCommunication done = {9, type, count, {device, stream}, start + 1000, start + 21000, "MESH-RING", name, group, TELL(new_id)};
+    msptiActivityCommunication done = {9, type, count, {device, stream}, start + 1000, start + 21000, "MESH-RING", name, group, TELL(new_id, 9)};
     TELL(from_device, &done, sizeof done);
     TELL(api, NODE, name, start);
     usleep(30);

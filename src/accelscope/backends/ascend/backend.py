@@ -59,7 +59,7 @@ class Ascend(ProbeBackend):
             return {}
         if re.search("[ :]", path):
             raise AccelscopeError(f"LD_PRELOAD cannot name {LIBRARY} in a folder with a space")
-        require(path, "msptiSubscribe", current)
+        require(path, "msptiSubscribe", current, silently=True)
         listed = self.preload(current)["LD_PRELOAD"].split(":")
         # What comes later is initialised earlier, and finalised later.
         others = [each for each in listed if Path(each).name != LIBRARY]
@@ -69,10 +69,10 @@ class Ascend(ProbeBackend):
         if not self._mspti:
             path = find_mspti(os.environ)
             if path and not loaded_library(LIBRARY):
-                require(path, "msptiSubscribe", os.environ)
+                require(path, "msptiSubscribe", os.environ, silently=True)
             if not path:
                 return
-            if not self.probe.accelscope_open(os.fsencode(path)):
+            if not self.probe.accelscope_open(os.fsencode(path)) & 1:
                 raise AccelscopeError(f"{path} lacks some of MSPTI's functions")
             self._mspti = ctypes.CDLL(path)
             for name, on in self._marker_domains.items():

@@ -17,7 +17,7 @@ from accelscope.trace.kinds import Role
 from accelscope.trace.schema import ROLE
 
 # Further values of `record`, for what is no activity record.
-CALLBACK, SCOPE = 100, 101
+CALLBACK, SCOPE, GAP = 100, 101, 102
 TRANSFERS = [Role.COPY.value, Role.BLOCKING_COPY.value, Role.FILL.value]
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from accelscope.backends.activity import Records, distinct, nonzero
-from accelscope.backends.ascend import host, markers, words
+from accelscope.backends.ascend import gaps, host, markers, words
 from accelscope.backends.ascend.collectives import collectives
 from accelscope.backends.ascend.columns import (
     as_args,
@@ -28,6 +28,7 @@ __all__ = ["decode", "finish"]
 
 _LAYOUTS = {each.stream: record(**each.fields) for each in RECORDS}
 _LAYOUTS["scope"] = record(time="i8", tid="i8", user_id="u8", has_user_id="u8")
+_LAYOUTS["gap"] = record(start="i8", end="i8")
 _RELEASE = _DEVICE_MEMORY = 1
 
 
@@ -110,5 +111,6 @@ _DECODERS = {
     "hccl": _hccl,
     "marker": markers.decode_markers,
     "external": host.decode_external_ids,
+    "gap": gaps.decode_gaps,
     "scope": host.decode_scopes,
 }

@@ -23,7 +23,7 @@ def header() -> list[str]:
         "static const struct { uint32_t domain, id; const char *name; } functions[] = "
         f"{{{', '.join(callbacks)}}};",
         "#else",
-        f"enum {{ ALL_KINDS = {mask(table.ENABLED)}, DEVICE_KINDS = {mask(table.ON_DEVICE)} }};",
+        f"enum {{ ALL_KINDS = {mask(table.ENABLED)} }};",
         *vendor_functions("mspti", REQUIRED, "EnableDomain"),
         c_texts("result_name", table.RESULTS, table.UNKNOWN_RESULT),
         c_texts("kind_name", {int(kind): kind.name for kind in table.Activity}, ""),

@@ -4,9 +4,9 @@ from collections import Counter
 
 import polars as pl
 
-from accelscope.backends.ascend import markers, words
+from accelscope.backends.ascend import gaps, markers, words
 from accelscope.backends.ascend.collectives import collectives
-from accelscope.backends.ascend.columns import CALLBACK, SCOPE, TRANSFERS
+from accelscope.backends.ascend.columns import CALLBACK, GAP, SCOPE, TRANSFERS
 from accelscope.backends.ascend.host import NODE_LEVEL
 from accelscope.backends.ascend.table import Activity
 from accelscope.trace.health import Health
@@ -30,7 +30,7 @@ def finish(events: pl.LazyFrame, health: Counter[str]) -> pl.LazyFrame:
         pl.lit(None, dtype).alias(name) for name, dtype in needed.items() if name not in present
     )
     seen = set(events.select(_RECORD.unique()).collect()["record"])
-    merged = [Activity.MARKER, Activity.HCCL, Activity.COMMUNICATION, SCOPE, *_CALLS]
+    merged = [Activity.MARKER, Activity.HCCL, Activity.COMMUNICATION, SCOPE, GAP, *_CALLS]
     parts = [events.filter(_RECORD.is_null() | ~_RECORD.is_in(merged))]
     if Activity.MARKER in seen:
         parts.append(markers.paired(_of(events, Activity.MARKER).collect(), health).lazy())
@@ -40,6 +40,10 @@ def finish(events: pl.LazyFrame, health: Counter[str]) -> pl.LazyFrame:
     calls = _calls(events, seen)
     owners = _owners(calls, work)
     health[Health.UNLINKED] += len(work.join(owners, "correlation", "anti"))
+    if GAP in seen:
+        is_result = pl.col("kind").is_in([*WORK, Kind.MEMORY])
+        reported = joined(parts).filter(is_result).select("correlation")
+        parts.append(gaps.unreported(_of(events, GAP).collect(), calls, owners, reported, health))
     calls = _with_own_ids(calls, owners)
     if SCOPE in seen:
         calls = _in_scopes(calls, _of(events, SCOPE))
@@ -146,9 +150,9 @@ def _owners(calls: pl.LazyFrame, work: pl.DataFrame) -> pl.DataFrame:
         pl.when(communicates).then(pl.lit("communicate", ROLE)).otherwise(pl.lit("launch", ROLE))
     )
     purposes = work.unique("correlation").select("correlation", purpose=purpose)
-    return owners.select("correlation", owner_start="start_ns", owner="record").join(
-        purposes, "correlation", "left"
-    )
+    return owners.select(
+        "correlation", owner_start="start_ns", owner_end="end", owner="record"
+    ).join(purposes, "correlation", "left")
 
 
 def _with_own_ids(calls: pl.LazyFrame, owners: pl.DataFrame) -> pl.LazyFrame:

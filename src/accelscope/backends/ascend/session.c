@@ -5,10 +5,13 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 
 enum { INVALID = 1, TAKEN = 2, NOT_PRELOADED = 6, PATIENCE_MS = 2000 };
-enum { KERNEL = 2, FIRST_NEWER_KIND = 10 };
+enum { MARKER = 1, KERNEL = 2, COMMUNICATION = 9, FIRST_NEWER_KIND = 10 };
+extern int __cxa_atexit(void (*)(void *), void *, void *);
+extern void *__dso_handle;
 
 struct own_wait own_wait;
 _Atomic uint64_t used_devices;
@@ -18,11 +21,10 @@ EXPORT struct { const char *call; int result, callbacks_result; } accelscope_fai
 static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static void *library, *subscriber;
 static _Atomic bool asked, watching, used, over;
-static bool inherited, forked;
+static bool inherited; /* the subscription is a parent's, whose threads this process lacks */
 static uint64_t kinds_on, kinds_ever, named_devices;
-static int exit_status;
 
-static bool is_ours(void) { return subscriber && (!inherited || used); }
+static bool is_ours(void) { return subscriber && !inherited; }
 
 static void switch_kinds(uint64_t wanted) {
     for (uint32_t kind = 1; kind < 32; kind++) {
@@ -49,11 +51,18 @@ static void flush_buffers(void) {
     }
 }
 
-static void wait_for_device(void) {
+/* Waits for the calling thread's device, and tells whether that is idle. */
+static bool wait_for_device(void) {
     int (*wait)(int32_t) = used ? probe_real("aclrtSynchronizeDeviceWithTimeout") : NULL;
     own_wait.since = spool_now();
     own_wait.tid = wait ? spool_tid() : -1;
-    if (wait) wait(PATIENCE_MS);
+    return wait && !wait(PATIENCE_MS);
+}
+
+/* Work may have gone unreported since then. The decoder counts the launches that lack theirs. */
+static void note_gap(int64_t since) {
+    static spool_stream gaps = {"ascend-gap", 2 * sizeof since};
+    if (used) spool_write(&gaps, (int64_t[]){since, spool_now()});
 }
 
 static void leave(void) {
@@ -66,8 +75,10 @@ static void leave(void) {
 
 static void drain(bool last) {
     if (over || pthread_mutex_lock(&lock)) return;
-    if (is_ours() && last) wait_for_device();
-    if (is_ours()) (last ? leave : flush_buffers)();
+    bool is_idle = last && is_ours() && wait_for_device();
+    if (last && is_ours()) leave();
+    else if (subscriber && used) flush_buffers();
+    if (last && (!is_idle || __builtin_popcountll(used_devices) > 1)) note_gap(spool_now());
     over |= last;
     pthread_mutex_unlock(&lock);
 }
@@ -88,27 +99,14 @@ static bool fails(const char *call, int result) {
     return over = true;
 }
 
-static void *give_up_exiting(void *unused) {
-    usleep(PATIENCE_MS * 250);
-    spool_fact("process", 0, "exited", "1");
-    fflush(NULL);
-    _exit(exit_status);
-}
-
-/* In a forked child, MSPTI's destructors wait for threads that only the parent has. */
-static void end(void *before_destructors) {
-    drain(true);
-    if (forked && !before_destructors) spool_start_thread(give_up_exiting, NULL);
-}
+static void end(void *unused) { drain(true); }
 
 static void subscribe(void) {
     extern int __cxa_thread_atexit_impl(void (*)(void *), void *, void *);
-    extern int __cxa_atexit(void (*)(void *), void *, void *);
-    extern void *__dso_handle;
     static bool will_end;
     void *handle;
     if (fails("msptiSubscribe", vendor.Subscribe(&handle, on_call, NULL))) return;
-    subscriber = handle, inherited = false;
+    subscriber = handle;
     int result = vendor.ActivityRegisterCallbacks(lend_buffer, take_buffer);
     if (fails("msptiActivityRegisterCallbacks", result)) return;
     for (uint32_t domain = 1; domain <= 2 && vendor.EnableDomain; domain++)
@@ -117,17 +115,22 @@ static void subscribe(void) {
     if (will_end) return;
     will_end = !__cxa_atexit(end, NULL, &__dso_handle);
     /* exit runs this first of all, while the objects that MSPTI makes on demand are still whole. */
-    if (spool_tid() == getpid()) __cxa_thread_atexit_impl(end, &will_end, &__dso_handle);
+    if (spool_tid() == getpid()) __cxa_thread_atexit_impl(end, NULL, &__dso_handle);
 }
 
 static void update(bool unused) {
     if (over || !library || pthread_mutex_lock(&lock)) return;
+    sigset_t all, programs;
+    sigfillset(&all); /* the threads that MSPTI starts must not take the program's signals */
+    pthread_sigmask(SIG_SETMASK, &all, &programs);
     bool recording = probe_enabled() && (spool_was_launched() ? spool_recording() : asked);
     if (!subscriber && !over && (recording || watching || spool_was_launched())) subscribe();
     if (is_ours() && recording && !kinds_on) switch_kinds(ALL_KINDS);
+    pthread_sigmask(SIG_SETMASK, &programs, NULL);
     if (is_ours() && !recording && kinds_on) {
-        wait_for_device(); /* what ends later is not reported */
+        wait_for_device();
         switch_kinds(0);
+        note_gap(spool_now());
         flush_buffers();
         own_wait.tid = -1;
     }
@@ -157,15 +160,26 @@ static void in_parent(void) {
     update(false);
 }
 
-static void keep_status(int status, void *unused) { exit_status = status; }
-
 static void in_child(void) {
     lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
     pthread_mutex_init(&copying, NULL);
     used = asked = watching = used_devices = named_devices = kinds_ever = 0;
-    forked = inherited = !on_exit(keep_status, NULL);
+    inherited = subscriber;
     update(false);
     spool_follow_windows(update, spool_recording());
+}
+
+/* MSPTI's destructors join its threads, so a forked child passes over those of its parent. */
+typedef struct { void (*run)(void *); void *object; pid_t owner; } destructor;
+static void destroy_if_own(void *kept) {
+    destructor *it = kept;
+    if (it->owner == getpid()) it->run(it->object);
+}
+
+static int keep_destructor(void (*run)(void *), void *object, void *owner) {
+    destructor *kept = malloc(sizeof *kept);
+    if (kept) *kept = (destructor){run, object, getpid()};
+    return kept ? __cxa_atexit(destroy_if_own, kept, owner) : -1;
 }
 
 static void *find(const char *name) { return dlsym(library, name); }
@@ -176,6 +190,9 @@ EXPORT bool accelscope_open(const char *path) {
     first_calls[0] = (redirection){"msptiSubscribe", their_subscribe};
     first_calls[1] = (redirection){"msptiActivityRegisterCallbacks", their_register};
     spool_redirect(library, first_calls, COUNT(first_calls));
+    redirection at_exit = {"__cxa_atexit", keep_destructor, .importer = "libmspti"};
+    if ((over = !spool_redirect(NULL, &at_exit, 1)))
+        spool_fact("note", 0, "ascend", "Ascend was not recorded: /proc/self/mem is not writable.");
     pthread_atfork(before_fork, in_parent, in_child);
     update(false);
     spool_follow_windows(update, spool_recording());
@@ -188,26 +205,28 @@ EXPORT void accelscope_want(bool records, bool calls) {
     update(false);
 }
 
-/* What ends on a device in the moment that its kind is off is lost, so no timer does this. */
+/* Only disabling a kind empties its channels. COMMUNICATION has them all, so the others stay on. */
 uint64_t accelscope_flush(int64_t launched_before) {
     if (!is_ours() || pthread_mutex_lock(&lock)) return 0;
     if (launched_before) wait_for_device();
-    for (uint64_t all = kinds_on, left = all & DEVICE_KINDS; left; left &= left - 1) {
-        switch_kinds(all & ~(left & -left));
-        switch_kinds(all);
-    }
+    uint64_t all = kinds_on;
+    switch_kinds(all & ~(all & 1 << COMMUNICATION ?: 1 << MARKER | 1 << KERNEL));
+    int64_t since = spool_now();
+    switch_kinds(all);
+    if (all) note_gap(since);
     if (subscriber) flush_buffers();
     own_wait.tid = -1;
     return pthread_mutex_unlock(&lock);
 }
 
-/* Shells use no device, and fork for nearly every line. */
+/* These use no device. Shells fork for nearly every line, and the rest must have one thread. */
 __attribute__((constructor)) static void start(void) {
     char name[64];
     int programs_errno = errno;
     const char *path = getenv("ACCELSCOPE_MSPTI");
     snprintf(name, sizeof name, " %s ", program_invocation_short_name);
-    if (path && spool_was_launched() && !strstr(" sh bash dash ksh zsh ", name))
+    if (path && spool_was_launched() &&
+        !strstr(" sh bash dash ksh zsh unshare nsenter bwrap ", name))
         accelscope_open(path);
     errno = programs_errno;
 }

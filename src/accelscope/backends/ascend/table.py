@@ -28,7 +28,6 @@ class Activity(IntEnum):
 
 # NODE_API describes the same calls as API, which older libraries have too.
 ENABLED = [kind for kind in Activity if kind is not Activity.NODE_API]
-ON_DEVICE = [Activity.MARKER, Activity.KERNEL, Activity.HCCL, Activity.COMMUNICATION]
 
 RESULTS = {
     0: "MSPTI_SUCCESS",
