@@ -39,7 +39,7 @@ def sycl(folder: Path) -> Workload:
 
     if not PREFIX.exists():
         raise SystemExit("sycl: set ACCELSCOPE_SYCL to the environment that has dpctl")
-    return python("import queues; queues.run(200_000)"), ENVIRONMENT
+    return python("import queues; queues.announce_launches(500_000)"), ENVIRONMENT
 
 
 def level_zero(folder: Path) -> Workload:
@@ -96,10 +96,11 @@ WORKLOADS: dict[str, Callable[[Path], Workload]] = {
 
 
 def decoding_rate(spool: Spool, backend: str) -> float:
-    started = time.perf_counter()
+    """By the CPU time of all threads, so other load on the machine matters little."""
+    started = time.process_time()
     parts = (part for batch in Harvester(spool).batches() for part in batch.parts)
     events = sum(len(part.events) for part in parts if part.stream.startswith(backend))
-    return events / (time.perf_counter() - started) / 1e6
+    return events / (time.process_time() - started) / 1e6
 
 
 def measure(backend: str) -> None:

@@ -52,12 +52,35 @@ def fail():
     queue().launch(1 << 24, 1 << 24)
 
 
-def notify(name, arguments=None, result=0):
-    """Announces a call through the real framework, as a runtime of another release would."""
+def ask(count):
+    """The cheapest call that reaches the driver."""
+    function, device = queue().library.DPCTLDevice_GetMaxComputeUnits, queue().device
+    for _ in range(count):
+        function(device)
+
+
+def announce_launches(count):
+    """Unified Runtime's launches, no two of which have the same arguments."""
+    words = (c_void_p * 18)()
+    start = ctypes.addressof(words)
+    words[:9] = range(start + 72, start + 144, 8)
+    words[9:] = queue().queue, queue().kernel, 1, 0, start, start, 0, start, 0
+    for number in range(count):
+        words[12] = start + number
+        notify(b"urEnqueueKernelLaunch", start)
+
+
+@cache
+def _framework():
     framework = ctypes.CDLL("libxptifw.so")
     has_plugins = Path(os.environ["ACCELSCOPE_SYCL"], "lib/libpi_opencl.so").exists()
     stream = b"sycl.pi.debug" if has_plugins else b"ur.call"
-    number = framework.xptiRegisterStream(stream) & 0xFF
+    return framework, framework.xptiRegisterStream(stream) & 0xFF
+
+
+def notify(name, arguments=None, result=0):
+    """Announces a call through the real framework, as a runtime of another release would."""
+    framework, number = _framework()
     text, code = ctypes.c_char_p(name), ctypes.c_int(result)
     fields = 9999, ctypes.cast(text, c_void_p), arguments, ctypes.addressof(code), None
     for point in (28, 29):

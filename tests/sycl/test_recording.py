@@ -9,8 +9,9 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+import accelscope
 from tests.recording.support import recorded, rows
-from tests.support import report, run
+from tests.support import report
 from tests.sycl.runtime import ENVIRONMENT, HAS_PLUGINS, PREFIX
 
 DPNP = """
@@ -198,7 +199,6 @@ def test_the_self_test(tmp_path):
     assert rows(trace, "api", name="urEnqueueUSMMemcpy")["role"].to_list() == ["blocking_copy"]
 
 
-def test_doctor_says_when_there_is_no_runtime():
-    found = json.loads(run("doctor", "--format", "json", env={"LD_LIBRARY_PATH": ""}).stdout)
-    (sycl,) = [each for each in found["backends"] if each["name"] == "sycl"]
-    assert "libsycl.so" in sycl["reason"]
+def test_without_a_runtime_the_reason_names_it(monkeypatch):
+    monkeypatch.setenv("LD_LIBRARY_PATH", "")
+    assert "libsycl.so" in accelscope.backend("sycl").reason

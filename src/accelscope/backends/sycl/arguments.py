@@ -1,15 +1,16 @@
 """Who served each call, and its arguments, as the JSON of the `args` column."""
 
 import json
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from accelscope.backends.decoding import view
+from accelscope.backends.decoding import known
 from accelscope.backends.demangle import demangle
 from accelscope.backends.functions import TYPES
+from accelscope.backends.sycl.lines import Lines
 from accelscope.backends.sycl.table import FUNCTIONS, OTHER
 from accelscope.spool.layout import record
 from accelscope.spool.texts import Texts
@@ -20,67 +21,66 @@ Words = NDArray[np.uint64]
 _ADAPTERS = {"1": "level_zero", "2": "opencl", "3": "cuda", "4": "hip", "5": "native_cpu"}
 _PLUGIN_FIELDS = ("plugin", "interface_version", "plugin_version", "targets")
 _SIZED = (Role.ALLOCATE, Role.COPY, Role.FILL)
+_FIRST_ARGUMENT = 3
+# The text of so many calls stays in the processor's cache.
+_PIECE = 16384
 
 
-def described(function: NDArray[np.uint16], given: Words, texts: Texts) -> pl.DataFrame:
-    """`args` and `bytes`. A row of `given` is the plugin, the device, a text and the arguments.
-
-    A loop makes the same calls again and again, so each distinct one is written out once.
-    """
-    weights = np.random.default_rng(0).integers(2**63, size=given.shape[1], dtype=np.uint64) * 2 + 1
-    calls = pl.DataFrame({"fingerprint": given @ weights + function}).with_row_index()
-    like = calls.select(pl.col("index").first().over("fingerprint")).to_series().to_numpy()
-    distinct = np.flatnonzero(like == np.arange(len(like)))
-    distinct = distinct[np.argsort(function[distinct], kind="stable")]
-    groups = np.split(distinct, np.flatnonzero(np.diff(function[distinct])) + 1)
-    about = _about(function[distinct], given[distinct], texts)
-    place = np.empty(len(like), np.int64)
-    place[distinct] = np.arange(len(distinct))
-    parts = (
-        _of_function(int(function[own[0]]), given[own, 3:], about.slice(place[own[0]], len(own)))
-        for own in groups
-    )
-    written: pl.DataFrame = pl.concat(pl.collect_all(parts), rechunk=True)
-    return written.select(pl.all().gather(place[like]))
+def described(function: NDArray[np.uint16], given: Words, texts: Texts) -> dict[str, pl.Series]:
+    """`args` and `bytes`. A row of `given` is the plugin, the device, a text and the arguments."""
+    writer, size_words = _plan()
+    pieces = (slice(at, at + _PIECE) for at in range(0, len(function), _PIECE))
+    columns = {"args": pl.concat(_args(writer, function[it], given[it], texts) for it in pieces)}
+    word = size_words.take(function)
+    if len(sized := np.flatnonzero(word)):
+        sizes = np.full(len(word), -1, np.int64)
+        sizes[sized] = given[sized, word[sized]].view(np.int64)
+        columns["bytes"] = known(sizes, sizes >= 0).cast(pl.Int64)
+    return columns
 
 
-def _about(function: NDArray[np.uint16], given: Words, texts: Texts) -> pl.DataFrame:
-    kernel = np.where(function == FUNCTIONS.index(OTHER), 0, given[:, 2])
-    return pl.DataFrame(
-        {
-            "plugin": texts.column(given[:, 0], _plugin, pl.String()),
-            "device": texts.column(given[:, 1], _device, pl.String()),
-            "kernel": texts.column(kernel, _kernel, pl.String()),
-        }
-    )
+def _args(writer: Lines, function: NDArray[np.uint16], given: Words, texts: Texts) -> pl.Series:
+    def head_of(row: int) -> bytes:
+        plugin, device, text = (texts.get(id_) or "" for id_ in given[row, :3].tolist())
+        return _head(plugin, device, "" if FUNCTIONS[function[row]] is OTHER else text)
+
+    text, places = writer.write(function, given, head_of)
+    lines = pl.read_lines(text).to_series()
+    return lines if len(lines) == len(places) else lines.gather(places)
 
 
-def _of_function(function: int, arguments: Words, about: pl.DataFrame) -> pl.LazyFrame:
-    layout, args, size = _plan(function)
-    values = view(np.ascontiguousarray(arguments).view(np.uint8), layout)
-    columns = [pl.Series(f"given {name}", values[name].copy()) for name in layout.names or ()]
-    return about.hstack(columns).lazy().select(args=args, bytes=size)
+@lru_cache(maxsize=1 << 14)
+def _head(plugin: str, device: str, kernel: str) -> bytes:
+    served = _members(device_name=device.strip(), kernel_name=demangle(kernel))
+    return (_plugin(plugin) + served).encode()
 
 
 @cache
-def _plan(function: int) -> tuple[np.dtype[np.void], pl.Expr, pl.Expr]:
-    """Text arguments are left out: build options may come from the environment."""
-    entry = FUNCTIONS[function]
-    fields: dict[str, str] = {}
-    parts: list[pl.Expr] = []
-    for name, type_ in entry.parameters.items():
-        codes = TYPES[type_][1].replace("P", "Q").replace("N", "Q")
-        axes = [f"{name}.{axis}" for axis in "xyz"] if len(codes) > 1 else [name]
-        fields |= dict(zip(axes, codes, strict=True))
-        if type_ != "str":
-            parts += [each for it in axes for each in (pl.lit(f',"{it}":'), pl.col(f"given {it}"))]
-    members = pl.concat_str("plugin", "device", "kernel", *parts, ignore_nulls=True)
-    size = next((it for it in ("size", "count") if it in fields and entry.role in _SIZED), None)
-    return (
-        record(**fields),
-        pl.concat_str(pl.lit("{"), members.str.strip_prefix(","), pl.lit("}")),
-        pl.col(f"given {size}").cast(pl.Int64, strict=False) if size else pl.lit(None, pl.Int64),
-    )
+def _plan() -> tuple[Lines, NDArray[np.uint8]]:
+    """The writer, and the word that holds each function's size in bytes, or 0.
+
+    Text arguments are left out: build options may come from the environment.
+    """
+    keys, functions = [], []
+    members: list[tuple[int, ...]] = []
+    size_words = np.zeros(len(FUNCTIONS), np.uint8)
+    for number, entry in enumerate(FUNCTIONS):
+        fields: dict[str, str] = {}
+        for name, type_ in entry.parameters.items():
+            codes = TYPES[type_][1].replace("P", "Q").replace("N", "Q")
+            axes = [f"{name}.{axis}" for axis in "xyz"] if len(codes) > 1 else [name]
+            fields |= dict(zip(axes, codes, strict=True))
+        first, word = len(members), _FIRST_ARGUMENT - 1
+        for name, (dtype, offset, *_) in (record(**fields).fields or {}).items():
+            word, bits = _FIRST_ARGUMENT + offset // 8, dtype.itemsize * 8
+            if entry.parameters.get(name) != "str":
+                keys.append(f',"{name}":'.encode())
+                members.append((word, offset % 8 * 8, bits, dtype.kind == "i", len(keys[-1])))
+            if entry.role in _SIZED and name in ("size", "count") and bits == 64:
+                size_words[number] = word
+        functions.append((first, len(members), word + 1))
+    padded = np.array(keys, "S64").view(np.uint8).reshape(len(keys), -1)
+    return Lines(np.array(functions), np.array(members), padded), size_words
 
 
 def _members(**values: str) -> str:
@@ -92,11 +92,3 @@ def _plugin(text: str) -> str:
     name, *rest = text.split("\t")
     name = _ADAPTERS.get(name) or name.removeprefix("libpi_").partition(".")[0]
     return _members(**dict(zip(_PLUGIN_FIELDS, [name, *rest], strict=False)))
-
-
-def _device(name: str) -> str:
-    return _members(device_name=name.strip())
-
-
-def _kernel(symbol: str) -> str:
-    return _members(kernel_name=demangle(symbol))

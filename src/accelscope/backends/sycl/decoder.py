@@ -30,9 +30,11 @@ def decode(stream: str, rows: Rows, process: Process) -> pl.DataFrame:
     records = view(rows, RECORD)
     function = view(rows, CALL)["function"].copy()
     calls = _COMMON.calls(rows, process)
-    columns = described(function, records["given"], process.texts).to_dict()
-    columns["source_place"] = process.texts.column(records["source_place"])
-    columns["address"] = known(records["address"], records["address"]).cast(pl.UInt64)
+    columns = described(function, records["given"], process.texts)
+    if (places := records["source_place"].copy()).any():
+        columns["source_place"] = process.texts.column(places)
+    if (addresses := records["address"].copy()).any():
+        columns["address"] = known(addresses, addresses)
     if (is_other := function == FUNCTIONS.index(OTHER)).any():
         name = process.texts.column(np.where(is_other, records["given"][:, 2], 0))
         columns["name"] = name.fill_null(calls["name"])
