@@ -1,6 +1,7 @@
 """Three ranks under gloo, which dump their flight recorders twice. Rank 1 misses a collective."""
 
 import os
+import signal
 import sys
 import time
 from pathlib import Path
@@ -8,7 +9,13 @@ from pathlib import Path
 import torch
 import torch.distributed as dist
 
-rank, folder = int(sys.argv[1]), Path(sys.argv[2])
+folder, children = Path(sys.argv[1]), []
+# Forking spares two imports of PyTorch.
+for rank in range(3):
+    if rank == 2 or not (child := os.fork()):
+        break
+    children.append(child)
+signal.alarm(170)
 
 
 def dump(moment):
@@ -49,4 +56,4 @@ else:
     dump("hung")
     wait_until(all_retired)  # which fails once rank 1 has gone
     dump("failed")
-os._exit(0)
+os._exit(rank == 2 and any(os.waitpid(child, 0)[1] for child in children))

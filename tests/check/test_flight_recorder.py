@@ -32,12 +32,7 @@ def gloo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("gloo")
     env = os.environ | {"TORCH_FR_BUFFER_SIZE": "100", "GLOO_SOCKET_IFNAME": "lo"}
     script = Path(__file__).with_name("gloo_job.py")
-    jobs = [subprocess.Popen([sys.executable, script, str(it), folder], env=env) for it in range(3)]
-    try:
-        assert [job.wait(180) for job in jobs] == [0, 0, 0]
-    finally:
-        for job in jobs:
-            job.kill()
+    subprocess.run([sys.executable, script, folder], env=env, check=True, timeout=180)
     return folder
 
 

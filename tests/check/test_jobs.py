@@ -8,8 +8,7 @@ import pytest
 import accelscope
 from accelscope.testing import build, call, collective
 from accelscope.trace.metadata import Window
-from tests.check.support import blamed, checked, operation, recorded
-from tests.ranks.test_scale import scheduler as scheduler
+from tests.check.support import blamed, operation, recorded
 from tests.support import run, sample
 
 
@@ -114,16 +113,6 @@ def test_the_text_stays_one_screen_at_1024_ranks(tmp_path):
     assert len(text.splitlines()) < 24
 
 
-def test_a_cluster_gives_the_same_answer(scheduler, tmp_path):
-    for rank in range(4):
-        events = loop(rank, 0, 9, odd=4 if rank == 1 else None)
-        events += [operation(rank, 200, None, sequence=9)] if rank != 3 else []
-        recorded(events, ranks=0).save(tmp_path / f"{rank}.parquet")
-    local = checked(tmp_path)
-    assert blamed(local) == [("count_mismatch", [1]), ("hang", [3])]
-    assert checked(tmp_path, "--scheduler", scheduler.scheduler.address) == local
-
-
 def test_names_stay_text():
     events = [operation(rank, 5, None, group="\x1b[2J{0}", sequence=0) for rank in range(3)]
     text = str(recorded(events).check())
@@ -144,7 +133,7 @@ def test_bad_input_exits_2(tmp_path):
     ],
 )
 def test_correct_public_traces(name):
-    result = checked(sample(f"corpus/{name}"), expect=0)
+    result = accelscope.load(sample(f"corpus/{name}")).check().to_dict()
     assert result["problems"] == []
     assert result["checked"]["ranks"] > 1 and result["checked"]["operations"]
 

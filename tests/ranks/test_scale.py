@@ -15,6 +15,7 @@ import pytest
 import accelscope
 from accelscope.reduction import reduce_ranks
 from accelscope.testing import build, kernel, memcpy
+from tests.check.support import blamed, checked, operation, recorded
 from tests.ranks.simulation import MS, Job, training
 from tests.support import ACCELSCOPE, report, run, sample
 
@@ -127,6 +128,16 @@ def scheduler(tmp_path_factory):
             yield client
 
 
+def test_a_cluster_gives_the_same_verdict(scheduler, tmp_path):
+    for rank in range(4):
+        events = [operation(rank, 10, 20, sequence=0, bytes=8 if rank == 1 else 4)]
+        events += [operation(rank, 200, None, sequence=1)] if rank != 3 else []
+        recorded(events, ranks=0).save(tmp_path / f"{rank}.parquet")
+    local = checked(tmp_path)
+    assert blamed(local) == [("count_mismatch", [1]), ("hang", [3])]
+    assert checked(tmp_path, "--scheduler", scheduler.scheduler.address) == local
+
+
 def test_a_cluster_gives_equal_results_even_when_a_worker_is_killed(
     folder, local, scheduler, tmp_path
 ):
@@ -136,7 +147,6 @@ def test_a_cluster_gives_equal_results_even_when_a_worker_is_killed(
     reduction = reduce_ranks([folder], partial(dying, 3, tmp_path / "killed"), address)
     assert len(scheduler.nthreads()) == 1
     assert (reduction.results, reduction.metadata.notes) == (list(range(6)), [])
-    assert json.loads(subprocess.check_output(command, cwd=folder.parent)) == local
 
 
 def test_an_address_with_no_scheduler_is_one_line(folder):

@@ -56,7 +56,7 @@ def test_offset_and_drift_are_found_through_groups_that_overlap():
 
 
 def test_processes_of_one_host_keep_their_clock_however_late_they_wake():
-    described = {"collective": "barrier", "role": "communicate", "host": "h"}
+    described = {"collective": "barrier", "role": "communicate", "host": "h", "group": "all"}
     trace = build(
         call(step * 10 * MS, step * 10 * MS + MS + rank * 4 * MS, rank=rank, **described)
         for step in range(5)
