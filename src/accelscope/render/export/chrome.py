@@ -94,7 +94,8 @@ def _events(layout: Layout, places: pl.Series, events: pl.DataFrame, event: Arra
             forms.piece(opening(',"args":{' + forms.first_member()), *shared),
             *varying,
             forms.piece(reading, "}}\n"),
-        ]
+        ],
+        layout.buffers,
     )[0]
 
 
@@ -108,4 +109,4 @@ def _flows(layout: Layout, places: pl.Series, first: int) -> Array:
             Piece(',"ts":', pl.Series(times), MICROSECONDS),
             Piece("", pl.Series(layout.stack_of[ends]), TEXT, places + "}\n"),
         ]
-    return joined(pieces)[0]
+    return joined(pieces, layout.buffers)[0]

@@ -13,6 +13,7 @@ from accelscope.analysis.loops import nesting
 from accelscope.analysis.selectors import IS_CALL, IS_WORK
 from accelscope.drawing.placing import place
 from accelscope.drawing.tracks import Track
+from accelscope.render.export.buffers import Buffers
 from accelscope.render.export.text import as_integers
 from accelscope.trace.data import TraceData
 from accelscope.trace.parts import Parts
@@ -38,6 +39,7 @@ class Layout:
 
     def __init__(self, trace: TraceData) -> None:
         self.metadata = trace.metadata
+        self.buffers = Buffers()
         self.columns = [name for name in COLUMNS if name in trace.source.collect_schema()]
         self._fixed = trace if trace.keeps_order else self._copy_of(trace)
         self.placement = placement = place(self._fixed, with_rows=True)

@@ -17,9 +17,9 @@ ROOM = 96
 
 
 def varint(value: int) -> bytes:
-    out = np.empty(10, np.uint8)
-    view = out
-    return out[: _varint(cython.address(view[0]), 0, value)].tobytes()
+    out = bytearray(10)
+    buffer = out
+    return bytes(out[: _varint(buffer, 0, value)])
 
 
 def ends(time: Array, track: Array) -> memoryview:
@@ -32,35 +32,37 @@ def ends(time: Array, track: Array) -> memoryview:
     return out[:at].data
 
 
-def begins(fields: Array, arguments: Any) -> memoryview:
+def begins(fields: Array, arguments: Any, buffers: Any) -> memoryview:
     """A column of `fields` for each event. `arguments` holds their JSON, one after another.
 
     Its rows: type, time, track, name, category, first flow out, end of flows out, flow in or 0,
     a counter's value as a double's bits, and the length of its JSON.
     """
     count, flows = fields.shape[1], int(np.subtract(fields[6], fields[5]).sum())
-    out = np.empty(count * ROOM + flows * 10 + len(arguments) + 1, np.uint8)
+    out = buffers.take(count * ROOM + flows * 10 + len(arguments) + 1)
     view = out
     buffer, at, taken, counter = cython.address(view[0]), 0, 0, COUNTER
-    for row in range(count):
-        event = _open(buffer, at, fields[1, row])
-        end = _place(buffer, event, fields[0, row], fields[2, row])
-        length = fields[9, row]
-        if fields[0, row] == counter:
-            end = _fixed(buffer, end, 44, fields[8, row])  # double_counter_value
-        else:
-            end = _number(buffer, end, 10, fields[3, row])  # name_iid
-            end = _number(buffer, end, 3, fields[4, row])  # category_iids
-            for flow in range(fields[5, row], fields[6, row]):
-                end = _fixed(buffer, end, 47, flow)  # flow_ids
-            if fields[7, row]:
-                end = _fixed(buffer, end, 48, fields[7, row])  # terminating_flow_ids
-            annotation = _begin_message(buffer, end, 4)  # debug_annotations
-            text = _begin_message(buffer, _number(buffer, annotation, 1, 1), 9)  # name_iid, JSON
-            memcpy(cython.address(buffer[text]), cython.address(arguments[taken]), length)
-            end = _close(buffer, annotation - 5, text, text + length)
-        taken += length
-        at = _close(buffer, at, event, end)
+    with cython.nogil:
+        for row in range(count):
+            event = _open(buffer, at, fields[1, row])
+            end = _place(buffer, event, fields[0, row], fields[2, row])
+            length = fields[9, row]
+            if fields[0, row] == counter:
+                end = _fixed(buffer, end, 44, fields[8, row])  # double_counter_value
+            else:
+                end = _number(buffer, end, 10, fields[3, row])  # name_iid
+                end = _number(buffer, end, 3, fields[4, row])  # category_iids
+                for flow in range(fields[5, row], fields[6, row]):
+                    end = _fixed(buffer, end, 47, flow)  # flow_ids
+                if fields[7, row]:
+                    end = _fixed(buffer, end, 48, fields[7, row])  # terminating_flow_ids
+                annotation = _begin_message(buffer, end, 4)  # debug_annotations
+                end = _number(buffer, annotation, 1, 1)  # name_iid
+                text = _begin_message(buffer, end, 9)  # legacy_json_value
+                memcpy(cython.address(buffer[text]), cython.address(arguments[taken]), length)
+                end = _close(buffer, annotation - 5, text, text + length)
+            taken += length
+            at = _close(buffer, at, event, end)
     return out[:at].data
 
 

@@ -22,6 +22,7 @@ _CATEGORIES, _EVENT_NAMES, _ANNOTATION_NAMES = 1, 2, 3
 _STATE_CLEARED, _EXPLICIT = 1, 3
 
 _ENDS_AT_ONCE = 1 << 18
+_NAMES_AT_ONCE = 64
 # A slice, or its track, says these.
 _SHOWN = ["name", "start_ns", "duration_ns", "host", "rank", "pid", "tid", "device", "stream"]
 
@@ -82,7 +83,7 @@ class _Encoder:
         event, forms = events["event"].to_numpy(), Forms(events.drop("event", *_SHOWN))
         shared, varying = forms.members(["kind"])
         opening = forms.piece("{", forms.first_member(), *shared)
-        arguments, ends = joined([opening, *varying, forms.piece("}")])
+        arguments, ends = joined([opening, *varying, forms.piece("}")], self._layout.buffers)
         site = self._events.site[event]
         lasts = (self._events.durations(event) > 0) | self._is_open[site]
         form = np.where(lasts, packets.SLICE_BEGIN, packets.INSTANT)
@@ -98,7 +99,7 @@ class _Encoder:
             events["value"].fill_null(0).to_numpy().view(np.int64),
             np.diff(ends, prepend=0),
         ]
-        return packets.begins(np.array(fields, np.int64), arguments)
+        return packets.begins(np.array(fields, np.int64), arguments, self._layout.buffers)
 
     def _tracks(self, event: Array) -> Array:
         return self._layout.stack_of[event].astype(np.int64) + len(self._layout.groups) + 1
@@ -117,8 +118,9 @@ def _preamble(layout: Layout, names: pl.Series) -> Iterator[bytes]:
     yield _packet(_field(_SEQUENCE_FLAGS, _STATE_CLEARED))
     interned = {_CATEGORIES: list(Kind), _EVENT_NAMES: names.to_list(), _ANNOTATION_NAMES: ["args"]}
     for table, texts in interned.items():
-        for number, text in enumerate(texts, 1):
-            yield _packet(_field(_INTERNED, _field(table, _field(1, number) + _field(2, text))))
+        entries = [_field(table, _field(1, n) + _field(2, text)) for n, text in enumerate(texts, 1)]
+        for first in range(0, len(entries), _NAMES_AT_ONCE):
+            yield _packet(_field(_INTERNED, b"".join(entries[first : first + _NAMES_AT_ONCE])))
     for uuid, title in enumerate(layout.groups.values(), 1):
         yield _track(uuid, title, _field(_CHILD_ORDERING, _EXPLICIT))
     for uuid, stack in enumerate(layout.stacks, len(layout.groups) + 1):

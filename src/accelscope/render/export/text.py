@@ -10,6 +10,7 @@ from accelscope.analysis.gathering import fingerprints
 from accelscope.analysis.loops.interning import Interner
 from accelscope.readers.chrome.own import KEYS
 from accelscope.render.export import joining
+from accelscope.render.export.buffers import Buffers
 
 _SAMPLE = 256
 _LONGEST_NUMBER = 21
@@ -64,10 +65,11 @@ class Forms:
         return texts, [_own_piece(each) for each in self._varying if each.name not in without]
 
 
-def joined(pieces: list[Piece]) -> tuple[Array, Array]:
+def joined(pieces: list[Piece], buffers: Buffers) -> tuple[Array, Array]:
     """The bytes of all rows, and where each ends."""
     count = len(pieces[0].values)
-    values, known = (np.empty((len(pieces), count), dtype) for dtype in (np.int64, np.uint8))
+    values = buffers.take(8 * len(pieces) * count).view(np.int64).reshape(len(pieces), count)
+    known = buffers.take(values.size).reshape(values.shape)
     texts, room = [pl.Series([piece.prefix for piece in pieces])], 1
     for row, piece in enumerate(pieces):
         values[row] = piece.values.fill_null(0).to_numpy()
@@ -80,7 +82,7 @@ def joined(pieces: list[Piece]) -> tuple[Array, Array]:
             texts.append(piece.texts)
     every_text = pl.concat([*texts, pl.Series([" "])])
     bounds = np.append(0, np.cumsum(every_text.str.len_bytes().to_numpy(), dtype=np.int64))
-    out, ends = np.empty(room, np.uint8), np.empty(count, np.int64)
+    out, ends = buffers.take(room), np.empty(count, np.int64)
     forms = np.array([piece.form for piece in pieces])
     joining.join(out, ends, forms, values, known, every_text.str.join().cast(pl.Binary)[0], bounds)
     return out[: ends[-1] if count else 0], ends
