@@ -6,7 +6,7 @@
 lines_state context_lines;
 torch_state context_torch;
 spool_stream spans = {"context-span", sizeof(span)}, samples = {"context-sample", sizeof(span)};
-__thread bool in_phase;
+__thread int in_phases;
 __thread uint64_t helped_at;
 /* A C++ object's two virtual destructors, of which only the deleting one is called. */
 void (*const observer_methods[2])(void *) = {NULL, free};

@@ -1,6 +1,7 @@
-"""Prints the structures that the probe shares with Python, as C. The build runs this."""
+"""Prints the structures and functions that the probe's parts share, as C. The build runs this."""
 
 import ctypes
+from pathlib import Path
 from typing import Any
 
 from accelscope.backends.context.inside import layout
@@ -16,8 +17,8 @@ STRUCTURES = {
 def member(name: str, type_: Any) -> str:
     if issubclass(type_, ctypes.Array):
         return member(f"{name}[{type_._length_}]", type_._type_)
-    if type_ is ctypes.c_char or type_ in STRUCTURES:
-        return f"{STRUCTURES.get(type_, 'char')} {name};"
+    if type_ is ctypes.c_char_p or type_ in STRUCTURES:
+        return f"{STRUCTURES.get(type_, 'char *')} {name};"
     return f"{'u' * type_._type_.isupper()}int{8 * ctypes.sizeof(type_)}_t {name};"
 
 
@@ -27,7 +28,9 @@ def header() -> list[str]:
     for structure, name in STRUCTURES.items():
         members = " ".join(member(*field[:2]) for field in structure._fields_)
         lines.append(f"typedef struct {{ {members} }} {name};")
-    return lines
+    listing = Path(__file__).with_name("native").joinpath("api.pxd").read_text()
+    shared = listing.partition("# What the modules call")[2].partition("\n\n")[0]
+    return lines + [f"{line.strip()};" for line in shared.splitlines()[2:]]
 
 
 if __name__ == "__main__":

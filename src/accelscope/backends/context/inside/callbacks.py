@@ -37,6 +37,7 @@ def register(torch: Any, probe: ctypes.CDLL, shared: Any, with_operators: bool) 
     add_name = "_ZN2at17addGlobalCallbackENS_22RecordFunctionCallbackE"
     add_callback = spool.function(library, add_name, c_uint64, Callback)
     shared.name_of = _address(library._ZNK2at14RecordFunction4nameEv)
+    shared.has_gradients = _address(library._ZN3c108GradMode10is_enabledEv)
 
     def add(name: str, *scopes: int, needs_inputs: bool = False) -> int:
         chosen = (c_bool * SCOPES)(*(scope in scopes for scope in range(SCOPES)))

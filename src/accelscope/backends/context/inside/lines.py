@@ -1,117 +1,79 @@
-"""Has the probe name the user's line at each call of a runtime, and sample it between calls."""
+"""Has the probe name the user's line at each call of a runtime, and sample it between calls.
 
-from __future__ import annotations
+Every Python runs this as it starts. So it does without `ctypes`, and uses what lies beneath.
+"""
 
+import _ctypes
 import atexit
-import ctypes
 import os
 import sys
-from ctypes import c_uint64, c_void_p
-from types import MethodType
+from _functools import partial
 
-from . import spool
-from .layout import LinesState
-
-# It may wait for the sampler, which may wait for the GIL.
-probe = ctypes.CDLL(spool.path_of("context"))
-shared = LinesState.in_dll(probe, "context_lines")
-
-_PERIOD_WITHOUT_DEVICE_US = 10_000
-# By the first version that has them, as places in words: the thread state's innermost frame or
+# What the probe is told. A name that ends in `_at` is a place in a structure, counted in words.
+SETTINGS = (
+    "top_at cframe_at code_at previous_at position_at position_scale has_cframe "
+    "file_at name_at table_at first_line_at code_type code_size ascii_size text_size"
+)
+# The first six, by the first version that has them: the thread state's innermost frame or
 # cframe, and the cframe's frame; a frame's code, caller and position; the position's bytes.
 _LAYOUTS = {
-    (3, 8): (3, None, 4, 3, 13, 1),
-    (3, 10): (3, None, 4, 3, 12, 2),
+    (3, 8): (3, 0, 4, 3, 13, 1),
+    (3, 10): (3, 0, 4, 3, 12, 2),
     (3, 11): (7, 1, 4, 6, 7, 0),
     (3, 12): (7, 0, 0, 1, 7, 0),
-    (3, 13): (9, None, 0, 1, 7, 0),
+    (3, 13): (9, 0, 0, 1, 7, 0),
 }
+_ODD_LINE = 0x1234567
+
+
+class _Word(_ctypes._SimpleCData):  # type: ignore[type-arg]
+    _type_ = "Q"
 
 
 def install(_: object) -> None:
+    if "t" in sys.abiflags:
+        return
     try:
-        _start_afresh()
+        probe = _ctypes.dlopen(f"{os.environ['ACCELSCOPE_LIBRARIES']}/libaccelscope_context.so")
+        folder = os.path.join(os.getcwd(), "")
     except OSError:  # a note would make a recorded process of every Python
         return
-    if not _measure():
-        os.close(shared.memory)
-        return
-    shared.library_pattern = os.fsencode(_library_pattern())
-    shared.program_pattern = os.fsencode(_program_pattern())
-    shared.folder = os.fsencode(os.path.join(os.path.realpath("/proc/self/cwd"), ""))
-    shared.code_type = id(type(install.__code__))
-    hook = ctypes.cast(probe.context_frame_of_call, c_void_p)
-    c_void_p.in_dll(spool.library, "spool_frame").value = hook.value
-    # A fork must not catch the sampler inside Python. No signal handler can run in these.
-    os.register_at_fork(
-        before=MethodType(probe.pthread_mutex_lock, shared.lock),
-        after_in_parent=MethodType(probe.pthread_mutex_unlock, shared.lock),
-        after_in_child=_forget_parent,
+    start, pause, stop = (
+        partial(_ctypes.call_function, _ctypes.dlsym(probe, f"context_{name}"))
+        for name in ("start", "before_fork", "stop")
     )
-    atexit.register(stop)
+    settings = b"".join(word.to_bytes(8, sys.byteorder) for word in _settings())
+    texts = map(os.fsencode, (_library_pattern(), _program_pattern(), folder))
+    # It refuses unless the settings lead it to this very line, and in a second interpreter.
+    if start((settings, len(settings), sys._getframe().f_lineno, *texts)):
+        os.register_at_fork(before=partial(pause, ()))
+        atexit.register(stop, ())
 
 
-def stop() -> None:
-    shared.is_stopped = True
-    probe.context_sample()  # waits for a look that is under way, and writes the last
-
-
-def _start_afresh() -> None:
-    shared.period_us = _PERIOD_WITHOUT_DEVICE_US
-    shared.memory = os.open("/proc/self/mem", os.O_RDONLY)
-
-
-def _forget_parent() -> None:
-    ctypes.memset(shared.lock, 0, ctypes.sizeof(shared.lock))
-    if shared.watched_tid:
-        ctypes.memset(shared.keys, 0, ctypes.sizeof(shared.keys))
-    shared.watched_tid = shared.run.frame = 0
-    try:
-        # The program may have closed ours, and have a file of its own under that number.
-        if os.readlink(f"/proc/self/fd/{shared.memory}").endswith("/mem"):
-            os.close(shared.memory)
-        _start_afresh()
-    except OSError:
-        shared.memory = -1
-
-
-def _measure() -> bool:
-    """Fills in this Python's layout, and says whether it leads to the frame of our caller."""
-    layout = _LAYOUTS[max(version for version in _LAYOUTS if version <= sys.version_info[:2])]
-    shared.top_at, cframe_at, shared.code_at, shared.previous_at = layout[:4]
-    shared.position_at, shared.position_scale = layout[4:]
-    shared.has_cframe, shared.cframe_at = cframe_at is not None, cframe_at or 0
-    caller = sys._getframe(1)
-    code = caller.f_code
-    shared.code_size = type(code).__basicsize__
-    members = list((c_uint64 * (shared.code_size // 8)).from_address(id(code)))
-    shared.file_at = members.index(id(code.co_filename))
-    shared.name_at = members.index(id(code.co_name))
-
-    def word(address: int, place: int) -> int:
-        return int.from_bytes(os.pread(shared.memory, 8, address + 8 * place), sys.byteorder)
-
-    try:
-        frame = spool.function(ctypes.pythonapi, "PyThreadState_Get", c_void_p)()
-        for place in (shared.top_at, cframe_at, shared.previous_at):
-            if place is not None:  # not by `word`, whose own frame would be the innermost
-                frame = int.from_bytes(os.pread(shared.memory, 8, frame + 8 * place), sys.byteorder)
-        position = word(frame, shared.position_at)
-        if shared.position_scale:
-            is_placed = position % 2**32 == caller.f_lasti
-        else:
-            is_placed = position - id(code) - shared.code_size == caller.f_lasti
-        is_code = word(frame, shared.code_at) & ~3 == id(code) and members[1] == id(type(code))
-        return bool(is_code and is_placed)
-    except (OSError, OverflowError):
-        return False
+def _settings() -> "list[int]":
+    version = sys.version_info[:2]
+    code = install.__code__.replace(co_firstlineno=_ODD_LINE)
+    size = type(code).__basicsize__
+    words = (_Word * (size // 8)).from_address(id(code))[:]
+    table = getattr(code, "co_linetable" if version >= (3, 10) else "co_lnotab")
+    return [
+        *_LAYOUTS[max(first for first in _LAYOUTS if first <= version)],
+        version in ((3, 11), (3, 12)),
+        *(words.index(id(member)) for member in (code.co_filename, code.co_name, table)),
+        [_ODD_LINE in divmod(word, 2**32) for word in words].index(True),
+        id(type(code)),
+        size,
+        # What comes before the letters of a string, in ASCII and otherwise.
+        *((letter * len(words)).__sizeof__() - len(words) - 1 for letter in "a\xe9"),
+    ]
 
 
 def _program_pattern() -> str:
     words = getattr(sys, "orig_argv", [])
     if getattr(sys, "argv", [""])[:1] != ["-m"] or not words:
         return ""
-    package = words[-len(sys.argv)].partition(".")[0][:255]
+    word = words[-len(sys.argv)]
+    package = (word.partition("m")[2] if word.startswith("-") else word).partition(".")[0]
     return "" if package == "torch" else f"*-packages/{package}[/.]*"
 
 
@@ -119,8 +81,8 @@ def _library_pattern() -> str:
     """For fnmatch: the files that are not the user's, and code that libraries have generated."""
     ours = __file__.rpartition("/backends/")[0]
     folders = [os.path.dirname(os.__file__), f"{ours}/backends", f"{ours}/library"]
-    escaped = ["".join(f"\\{letter}" for letter in folder) for folder in folders]
+    escaped = ["\\".join(["", *folder]) for folder in folders]
     is_typed_in = getattr(sys, "argv", [""])[:1] == ["-c"]
-    generated = "<!(stdin>*|string>*)" if is_typed_in else "<!(stdin>*)"
-    others = ["*/@(site|dist)-packages/*", "*/torchinductor_*", generated]
+    typed = "stdin>*|stdin-*|python-input-*" + "|string>*" * is_typed_in
+    others = ["*/@(site|dist)-packages/*", "*/torchinductor_*", f"<!({typed})"]
     return f"@({'|'.join([*others, *(f'{folder}/*' for folder in escaped)])})"

@@ -15,7 +15,7 @@ from collections.abc import Callable
 from ctypes import c_char_p, c_int, c_int64, c_void_p, c_wchar_p, py_object
 from typing import Any
 
-from . import callbacks, lines, spool
+from . import callbacks, spool
 from .importing import after_import
 from .layout import WHATS, StepsState, TorchState
 
@@ -160,7 +160,7 @@ def _finish_in_children(workers: Any) -> None:
     """A forked process of `multiprocessing` skips atexit."""
 
     def finish_later(_: object) -> None:
-        for finish in (_finish, lines.stop):
+        for finish in (_finish, probe.context_stop):
             workers.Finalize(None, finish, exitpriority=-100)
 
     workers.register_after_fork(probe, finish_later)

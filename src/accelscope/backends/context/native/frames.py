@@ -1,26 +1,12 @@
 # cython: cdivision=True
-"""The innermost line of the user's code that a thread is at.
-
-A thread's own frames hold still, so it reads them in place, without the GIL. The sampler copies
-another's through /proc/self/mem, which cannot fault and needs no permission to trace.
-"""
+"""The innermost line of the user's code that a thread is at."""
 
 from typing import Any
 
 import cython
 from cython.cimports.accelscope.backends.context.native import api
-from cython.cimports.libc.stdio import snprintf
-from cython.cimports.libc.string import memset, strlen, strncmp
-from cython.cimports.posix.unistd import getpid, pread, usleep
-
-
-def _read(address: int, copy: Any) -> Any:
-    """The words at an address: in place, or else in `copy`, as zeros if they are gone."""
-    if copy == cython.NULL:
-        return cython.cast(api.Words, address)
-    memset(copy, 0, 8 * api.COPIED)
-    pread(api.lines.memory, copy, 8 * api.COPIED, address)
-    return copy
+from cython.cimports.libc.string import memcpy, strdup, strlen, strncmp
+from cython.cimports.posix.unistd import getpid
 
 
 def _place_of(key: int) -> int:
@@ -33,129 +19,113 @@ def _place_of(key: int) -> int:
     return 0
 
 
-def _widen(text: int, into: Any, room: int) -> None:
-    into[api.PyUnicode_AsWideChar(cython.cast(cython.p_void, text), into, room - 1)] = 0
-
-
-def _learn(code: Any, offset: int, key: int, number: int) -> bool:
-    """Names the line in the spool, if it is the user's; and says whether it is."""
-    file = cython.declare(api.wchar_t[1024])
-    name = cython.declare(api.wchar_t[256])
-    text = cython.declare(cython.char[4096])
-    _widen(code[api.lines.file_at], file, 1024)
-    _widen(code[api.lines.name_at], name, 256)
-    line = api.PyCode_Addr2Line(cython.cast(cython.p_void, code), offset)
-    if snprintf(text, 4096, "%ls(%d): %ls", file, line, name) < 0:
+def _learn(address: int, function: int, offset: int, key: int, number: int) -> bool:
+    """Names the line in the spool if it is the user's. False if it is a library's."""
+    code = cython.declare(api.Copy)
+    file, name = cython.declare(cython.char[4001]), cython.declare(cython.char[4001])
+    api.words_at(address, code)
+    if not api.text_at(code[api.lines.file_at], file):
         return False
-    is_library = api.fnmatch(api.lines.library_pattern, text, api.FNM_EXTMATCH) == 0
-    if is_library and api.fnmatch(api.lines.program_pattern, text, 0) != 0:
+    is_library = api.fnmatch(api.lines.library_pattern, file, api.FNM_EXTMATCH) == 0
+    if is_library and api.fnmatch(api.lines.program_pattern, file, 0) != 0:
         return False
+    line = api.line_at(code, offset) if api.text_at(code[api.lines.name_at], name) else 0
+    api.words_at(address, code)
+    is_alive = code[0] and code[1] == api.lines.code_type and _identity(address, code) == function
     cut = strlen(api.lines.folder)
-    if strncmp(text, api.lines.folder, cut):
+    if cut == 1 or strncmp(file, api.lines.folder, cut):
         cut = 0
-    if line > 0 and api.compare_and_swap(api.lines.keys + number, 0, key):
-        api.spool_fact("frame", number, "name", "%s", text + cut)
+    if is_alive and line > 0 and api.compare_and_swap(api.lines.keys + number, 0, key):
+        api.lines.has_keys = True
+        api.spool_fact("frame", number, "name", "%s(%d): %.255s", file + cut, line, name)
     return True
 
 
-def _learn_if_alive(address: int, code: Any, offset: int, key: int, number: int) -> bool:
-    """Under the GIL, code that still has its type and a likely count of references is alive."""
-    copy = cython.declare(api.Copy)
-    gil = api.PyGILState_Ensure()
-    now = _read(address, copy)
-    is_users = True
-    is_same = now[1] == code[1] and now[api.lines.name_at] == code[api.lines.name_at]
-    if is_same and now[0] and not now[0] >> 32 and now[2] == code[2]:
-        is_users = _learn(cython.cast(api.Words, address), offset, key, number)
-    api.PyGILState_Release(gil)
-    return is_users
+def _identity(address: int, code: Any) -> int:
+    """An address alone may be used again, for other code."""
+    mixed = _mixed(_mixed(address + (code[2] << 48)) + code[api.lines.file_at])
+    return _mixed(_mixed(mixed + code[api.lines.name_at]) + code[api.lines.first_line_at])
 
 
-def _innermost(state: int, copy: Any) -> int:
-    at = _read(state, copy)[api.lines.top_at]
-    if at and api.lines.has_cframe:
-        at = _read(at, copy)[api.lines.cframe_at]
-    for _ in range(api.DEEPEST):
-        if not at:
-            break
-        frame = _read(at, copy)
-        address = frame[api.lines.code_at] >> 2 << 2  # less its tags
-        position = frame[api.lines.position_at]
-        at = frame[api.lines.previous_at]
-        if not address:
-            continue
-        code = _read(address, copy)
-        if code[1] != api.lines.code_type:
-            continue
-        # An address alone may be used again, for other code.
-        function = (address * 31 + code[api.lines.file_at]) * 31 + code[api.lines.name_at]
-        function = _mixed(function)
-        library = api.lines.library_functions + (function >> 51)
-        if library[0] == function:
-            continue
-        if api.lines.position_scale:
-            offset = cython.cast(cython.int, position * api.lines.position_scale)
-        else:
-            offset = position - address - api.lines.code_size
-            if not -2 <= offset < 2 * cython.cast(cython.long, code[2]):
-                return 0  # the frame changed while it was copied
-        key = _mixed(function + offset)
-        number = _place_of(key)
-        if not number or api.lines.keys[number] == key:
-            return number
-        if copy == cython.NULL:
-            is_users = _learn(code, offset, key, number)
-        else:
-            is_users = _learn_if_alive(address, code, offset, key, number)
-        if is_users:
-            return number if api.lines.keys[number] == key else 0
-        library[0] = function
-    return 0
+def _ending(text: int, copy: Any) -> int:
+    """Tells apart the files of code that is made and freed in a loop, at the same addresses."""
+    head = _words(text, copy)
+    if not head[4] & api.IS_COMPACT:
+        return 0
+    start = api.lines.ascii_size if head[4] & api.IS_ASCII else api.lines.text_size
+    last = _words(text + start + head[2] * (head[4] >> 2 & 7) - 16, copy)
+    return _mixed(last[0]) + last[1]
 
 
 def _mixed(value: int) -> int:
     return (value ^ value >> 29) * 0x1E3779B9 * 0x2545F491 * 0x4F6CDD1D
 
 
-def context_sample() -> None:
-    """Looks at the thread that last asked for its line. Looks that agree make one record."""
+def _top(state: int, copy: Any) -> int:
+    at = _words(state, copy)[api.lines.top_at]
+    return _words(at, copy)[api.lines.cframe_at] if at and api.lines.has_cframe else at
+
+
+def _words(address: int, copy: Any) -> Any:
+    return api.words_at(address, copy) if copy else cython.cast(api.Words, address)
+
+
+def _offset(position: int, address: int) -> int:
+    if api.lines.position_scale:
+        return cython.cast(cython.int, position * api.lines.position_scale)
+    return position - address - api.lines.code_size
+
+
+def innermost(state: int, copy: Any) -> int:
+    """The line's number. Another thread's frames need room for a `copy`."""
+    at = _top(state, copy)
+    for _ in range(api.DEEPEST):
+        if not at:
+            break
+        frame = _words(at, copy)
+        address = frame[api.lines.code_at] >> 2 << 2  # less its tags
+        offset = _offset(frame[api.lines.position_at], address)
+        at = frame[api.lines.previous_at]
+        if not address:
+            continue
+        code = _words(address, copy)
+        if code[1] != api.lines.code_type:
+            continue
+        function = _identity(address, code)
+        library = api.lines.library_functions + (function >> 51)
+        if library[0] == function:
+            continue
+        length = 2 * cython.cast(cython.long, code[2])
+        if not api.lines.position_scale and not -2 <= offset < length:
+            return 0  # the frame changed while it was copied
+        key = _mixed(_mixed(function + _ending(code[api.lines.file_at], copy)) + offset)
+        number = _place_of(key)
+        if not number or api.lines.keys[number] == key:
+            return number
+        programs_errno = api.errno_place()[0]
+        is_users = _learn(address, function, offset, key, number)
+        api.errno_place()[0] = programs_errno
+        if is_users:
+            return number if api.lines.keys[number] == key else 0
+        library[0] = function
+    return 0
+
+
+def context_start(
+    settings: Any, size: int, callers_line: int, library: Any, program: Any, folder: Any
+) -> bool:
+    if api.exchange(cython.address(api.lines.was_started), True):
+        return False
+    memcpy(cython.address(api.lines), settings, size)
+    api.lines.pid = getpid()
     copy = cython.declare(api.Copy)
-    api.pthread_mutex_lock(cython.cast(cython.p_void, api.lines.lock))
-    now, tid, frame = api.spool_now(), api.lines.watched_tid, 0
-    is_wanted = api.spool_recording() and not api.lines.is_stopped
-    if is_wanted and api.syscall(api.SYS_tgkill, getpid(), tid, 0) == 0:
-        frame = _innermost(api.lines.watched_state, copy)
-    run = cython.address(api.lines.run)
-    if frame != run.frame or tid != run.tid or now - run.start > api.LONGEST_RUN_NS:
-        if run.frame:
-            api.spool_write(cython.address(api.samples), run)
-        run.start, run.tid, run.frame, run.what = now, tid, frame, api.SAMPLE
-    run.end = now
-    api.pthread_mutex_unlock(cython.cast(cython.p_void, api.lines.lock))
-
-
-def _keep_sampling(_: Any) -> Any:
-    while not api.lines.is_stopped:
-        usleep(api.lines.period_us if api.spool_recording() else api.PERIOD_BETWEEN_WINDOWS_US)
-        context_sample()
-    return cython.NULL
-
-
-def context_frame() -> int:
-    """The number of the calling thread's line. The sampler follows this thread from now on."""
-    if not api.lines.code_type or api.lines.is_stopped:
-        return 0
     state = cython.cast(cython.size_t, api.PyGILState_GetThisThreadState())
-    number = _innermost(state, cython.NULL) if state else 0
-    if number and api.lines.watched_tid != api.spool_tid():
-        api.lines.watched_state = state
-        if not api.exchange(cython.address(api.lines.watched_tid), api.spool_tid()):
-            api.spool_start_thread(_keep_sampling, cython.NULL)
-    return number
-
-
-def context_frame_of_call() -> int:
-    """Gaps in a device's work need a closer look than a program that has no device."""
-    if api.lines.period_us != api.PERIOD_WITH_DEVICE_US:
-        api.lines.period_us = api.PERIOD_WITH_DEVICE_US
-    return context_frame()
+    frame = _words(_top(state, copy), copy)
+    address = frame[api.lines.code_at] >> 2 << 2
+    offset = _offset(frame[api.lines.position_at], address)
+    if _words(address, copy)[1] != api.lines.code_type or api.line_at(copy, offset) != callers_line:
+        return False
+    api.lines.library_pattern, api.lines.program_pattern = strdup(library), strdup(program)
+    api.lines.folder = strdup(folder)
+    api.follow_calls()
+    return True

@@ -77,7 +77,7 @@ def context_marker(result: Any, function: Any) -> Any:
 
 def context_helper(result: Any, _: Any) -> Any:
     """Says once in a pass that a thread works for another's backward pass, as it does on a GPU."""
-    if not api.in_phase and api.helped_at != api.torch.helpers_asked_at:
+    if not api.in_phases and api.helped_at != api.torch.helpers_asked_at:
         api.helped_at = api.torch.helpers_asked_at
         api.context_end(api.context_begin(api.HELPER, "autograd thread", 0))
     result[0] = cython.NULL

@@ -39,16 +39,25 @@ def context_last_step() -> None:
         api.spool_release(step)
 
 
-def _follow_steps(what: int, caller: int) -> None:
+def _follow_steps(what: int, caller: int, is_new_thread: bool) -> None:
     """A step begins after the optimizer has run; or without one, when something runs again."""
     place = caller % api.CALLERS
+    if api.torch.has_optimizer and what == api.BACKWARD:
+        api.torch.steps.trains = True
     if api.torch.steps.trains:
         is_over = api.torch.steps.seen & 1 << api.OPTIMIZER != 0
     else:
         repeats = api.torch.steps.callers[place] == caller
         repeats = repeats and api.torch.steps.caller_steps[place] == api.torch.steps.count
         is_over = repeats and api.torch.steps.seen != 1 << api.LOADING
-    if not api.torch.steps.count or (is_over and what != api.OPTIMIZER):
+        # Training's first step may run a module several times before its backward pass.
+        if is_over and api.torch.has_optimizer and _has_gradients(what):
+            api.torch.steps.repeats += 1
+            is_over = api.torch.steps.repeats > api.MOST_REPEATS
+    # Optimizers that run in turn share a step, unless each computes its own gradients.
+    is_over = is_over and (what != api.OPTIMIZER or api.torch.steps.seen & 1 << api.CLOSURE != 0)
+    is_over = is_over or (is_new_thread and what != api.OPTIMIZER and not api.torch.steps.trains)
+    if is_over or not api.torch.steps.count:
         context_end(cython.cast(api.SpanPointer, api.torch.steps.open))
         api.spool_inferred_step(api.torch.steps.count)
         step = context_begin(api.STEP, "step", api.torch.steps.count)
@@ -58,38 +67,64 @@ def _follow_steps(what: int, caller: int) -> None:
     api.torch.steps.callers[place] = caller
     api.torch.steps.caller_steps[place] = api.torch.steps.count
     api.torch.steps.seen |= 1 << what
-    if what == api.OPTIMIZER or (what == api.BACKWARD and api.torch.has_optimizer):
-        api.torch.steps.trains = True
+    if what == api.OPTIMIZER:
+        api.torch.steps.trains = api.torch.steps.has_optimized = True
+
+
+def _has_gradients(what: int) -> bool:
+    asked = cython.cast(api.Question, api.torch.has_gradients)
+    return what == api.FORWARD and asked != cython.NULL and asked()
 
 
 def phase_or(what: int, otherwise: int) -> int:
-    """Phases do not nest. A module that another thread runs for a backward pass is part of it."""
-    if api.in_phase or api.torch.compiling_tid == api.spool_tid():
+    """Only an optimizer's closure nests phases. A module run for a backward pass is part of it."""
+    is_closure = api.in_phases == 1 << api.OPTIMIZER and (
+        what == api.BACKWARD or _has_gradients(what)
+    )
+    if (api.in_phases and not is_closure) or api.torch.compiling_tid == api.spool_tid():
         return otherwise
     return otherwise if what == api.FORWARD and api.torch.backward_passes else what
 
 
 def enter(what: int, name: Any, caller: int) -> Any:
     if what <= api.OPTIMIZER:
-        api.in_phase = True
-        # One thread makes the steps, and it is not one that loads ahead for another.
-        if not api.torch.steps.tid and (what != api.LOADING or _is_main_thread()):
-            api.torch.steps.tid = api.spool_tid()
-        if api.torch.steps.tid == api.spool_tid() and not api.torch.is_quiet:
-            _follow_steps(what, caller)
+        tid, leader = api.spool_tid(), api.torch.steps.tid
+        if leader == tid | api.BUSY:
+            api.torch.steps.seen |= (what == api.BACKWARD) << api.CLOSURE
+        elif (
+            not api.in_phases
+            and _may_lead(what, tid, leader)
+            and api.compare_and_swap(cython.address(api.torch.steps.tid), leader, tid | api.BUSY)
+        ):
+            api.torch.steps.computes = what != api.LOADING
+            _follow_steps(what, caller, leader != tid)
+        api.in_phases |= 1 << what
     return context_begin(what, name, 0)
 
 
-def _is_main_thread() -> bool:
-    return cython.cast(cython.int, api.spool_tid()) == getpid()
+def _may_lead(what: int, tid: int, leader: int) -> bool:
+    """One thread makes the steps, until it has ended or another turns out to be the trainer."""
+    if api.torch.is_quiet or leader & api.BUSY:
+        return False
+    if leader == tid:
+        return True
+    if what == api.LOADING and cython.cast(cython.int, tid) != getpid():
+        return False  # it loads ahead for another
+    is_trainer = what == api.OPTIMIZER and not api.torch.steps.has_optimized
+    return not leader or is_trainer or not api.is_alive(leader)
 
 
 def leave(what: int, it: Any) -> None:
     context_end(it)
-    if what <= api.OPTIMIZER:
-        api.in_phase = False
-        if api.torch.steps.tid == api.spool_tid() and api.torch.steps.open:
+    if what > api.OPTIMIZER:
+        return
+    api.in_phases &= ~(1 << what)
+    tid = api.spool_tid()
+    if not api.in_phases and api.torch.steps.tid == tid | api.BUSY:
+        if api.torch.steps.open:
             cython.cast(api.SpanPointer, api.torch.steps.open).end = api.spool_now()
+        api.torch.steps.computes = False
+        api.compare_and_swap(cython.address(api.torch.steps.tid), tid | api.BUSY, tid)
 
 
 def _ask_for_helpers(backward: Any) -> bool:
