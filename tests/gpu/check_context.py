@@ -31,7 +31,9 @@ def marked_lines(name):
 def both(recorded, execute, tmp_path):
     def findings(name):
         execute(sys.executable, PLANTED, name, tmp_path / "torch.json")
-        trace, _ = recorded(sys.executable, PLANTED, name)
+        # A launch has its own line only in detail, and this program is never seen launching.
+        options = ["--detail", "operators"] if name == "fp32_matmul" else []
+        trace, _ = recorded(sys.executable, PLANTED, name, options=options)
         return trace.findings(), accelscope.load(tmp_path / "torch.json").findings()
 
     return findings

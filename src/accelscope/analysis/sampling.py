@@ -12,7 +12,9 @@ from accelscope.analysis.timeline import Timeline
 _SURE_TO_BE_SEEN_NS = 10_000_000
 
 
-def sampled(line: Timeline, near: Array, begin: Array, finish: Array) -> Array:
+def sampled(
+    line: Timeline, near: Array, begin: Array, finish: Array, seen_ns: int = _SURE_TO_BE_SEEN_NS
+) -> Array:
     """For each stretch, a sample of the line that took most of it, or -1.
 
     `near` is a span on the thread that is meant, or on one that helps it.
@@ -24,12 +26,14 @@ def sampled(line: Timeline, near: Array, begin: Array, finish: Array) -> Array:
     heads = at(line.numbers("family"), at(line.host.site, near))
     for family, rows in rows_by(np.append(samples_of, -1), heads):
         if family >= 0:
-            stretch, span = _chief_samples(line, family, begin[rows], finish[rows])
+            stretch, span = _chief_samples(line, family, begin[rows], finish[rows], seen_ns)
             found[np.arange(len(near))[rows][stretch]] = span
     return found
 
 
-def _chief_samples(line: Timeline, family: int, begin: Array, finish: Array) -> tuple[Array, Array]:
+def _chief_samples(
+    line: Timeline, family: int, begin: Array, finish: Array, seen_ns: int
+) -> tuple[Array, Array]:
     host, own = line.host, line.host.rows(family)
     first = own.start + np.searchsorted(host.end[own], begin)
     counts = np.maximum(own.start + np.searchsorted(host.start[own], finish) - first, 0)
@@ -39,7 +43,7 @@ def _chief_samples(line: Timeline, family: int, begin: Array, finish: Array) -> 
     pairs = {"stretch": stretch, "span": span, "site": host.site[span]}
     chief = (
         pl.DataFrame(pairs | {"ns": np.minimum(end, finish) - np.maximum(start, begin)})
-        .filter((start >= begin) | (end <= finish) | (finish - begin > _SURE_TO_BE_SEEN_NS))
+        .filter((start >= begin) | (end <= finish) | (finish - begin > seen_ns))
         .group_by("stretch", "site")
         .agg(pl.col("ns").sum() + pl.len(), pl.col("span").first())
         .sort("ns", "site")

@@ -6,10 +6,14 @@ import polars as pl
 from accelscope.analysis.arrays import Array, at, sum_by
 from accelscope.analysis.attribution import FRAME, frame_sites
 from accelscope.analysis.sampling import sampled
+from accelscope.analysis.selectors import IS_SAMPLE
 from accelscope.analysis.timeline import Timeline
 from accelscope.backends.frameworks import frame_place
 
 _NAME = pl.col("name").cast(pl.String)
+_WITHIN_A_BURST_NS = 200_000
+# Most bursts of this length hold a look, which is enough for a vote among many.
+_MOSTLY_SEEN_NS = 1_500_000
 
 
 def chief_name(
@@ -25,6 +29,17 @@ def chief_name(
 def chief_line(line: Timeline, spans: Array, parts_ns: Array) -> str | None:
     frame = chief_name(line, frame_sites(line, spans), parts_ns, name=FRAME)
     return frame and frame_place(frame)
+
+
+def line_in_bursts(line: Timeline, spans: Array, begin: Array, finish: Array) -> str | None:
+    """Where the sampler mostly saw the host in these stretches, which are too brief one by one."""
+    if not line.flags(IS_SAMPLE).any():
+        return None
+    firsts = np.flatnonzero(np.append(True, begin[1:] - finish[:-1] > _WITHIN_A_BURST_NS))
+    begin, finish = begin[firsts], np.maximum.reduceat(finish, firsts)
+    samples = sampled(line, spans[firsts], begin, finish, _MOSTLY_SEEN_NS)
+    is_seen = samples >= 0
+    return chief_line(line, samples[is_seen], (finish - begin)[is_seen])
 
 
 def seen_within(line: Timeline, spans: Array, parts_ns: Array) -> str:

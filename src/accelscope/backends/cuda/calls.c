@@ -12,16 +12,16 @@ enum { MOST_IDS = 2048 };
 static struct call {
     const char *name;
     const function *function;
-    bool is_chosen, is_recorded, calls_back;
+    bool is_chosen, is_recorded, has_line, calls_back;
 } calls[RUNTIME + 1][MOST_IDS];
 static _Atomic bool watched[FUNCTION_COUNT], tagging;
 static bool every_call;
 
-static bool is_chosen(const char *name) {
-    name += strncmp(name, "cuda", 4) ? 2 : 4;
-    for (size_t at = 0; at < COUNT(chosen_prefixes); at++)
-        if (!strncmp(name, chosen_prefixes[at], strlen(chosen_prefixes[at]))) return true;
-    return false;
+static void classify(struct call *call, bool in_detail) {
+    const char *name = call->name + (strncmp(call->name, "cuda", 4) ? 2 : 4);
+    for (typeof(*prefixes) *it = prefixes; it < prefixes + COUNT(prefixes); it++)
+        if (!strncmp(name, it->text, strlen(it->text)))
+            call->is_chosen = true, call->has_line = it->can_block || in_detail;
 }
 
 #define EACH_CALL(domain, id, call)                                                                \
@@ -30,11 +30,12 @@ static bool is_chosen(const char *name) {
             for (struct call *call = &calls[domain][id]; call; call = NULL)
 
 void list_calls(void) {
-    const char *setting = getenv("ACCELSCOPE_CUDA_CALLS");
+    const char *setting = getenv("ACCELSCOPE_CUDA_CALLS"), *detail = getenv("ACCELSCOPE_DETAIL");
+    bool in_detail = detail && !strcmp(detail, "operators");
     every_call = setting && !strcasecmp(setting, "all");
     EACH_CALL(domain, id, call) {
         if (cupti.GetCallbackName(domain, id, &call->name)) call->name = NULL;
-        call->is_chosen = call->name && !strncmp(call->name, "cu", 2) && is_chosen(call->name);
+        if (call->name && !strncmp(call->name, "cu", 2)) classify(call, in_detail);
         call->is_recorded = call->is_chosen || every_call;
     }
     for (const function *each = functions; each < functions + COUNT(functions); each++)
@@ -74,10 +75,11 @@ static bool is_followed(const struct call *call) {
     return call->function && (watched[call->function->number] || spool_logging());
 }
 
-void choose_callbacks(void *subscriber, bool on, bool correlating) {
-    tagging = correlating;
+void choose_callbacks(void *subscriber, bool on, bool collecting, bool correlating) {
+    tagging = collecting && (correlating || spool_frame);
     EACH_CALL(domain, id, call) {
-        bool wanted = on && call->name && (is_followed(call) || (tagging && call->is_recorded));
+        bool is_tagged = correlating ? call->is_recorded : call->has_line;
+        bool wanted = on && call->name && (is_followed(call) || (tagging && is_tagged));
         if (wanted != call->calls_back && !cupti.EnableCallback(wanted, subscriber, domain, id))
             call->calls_back = wanted;
     }

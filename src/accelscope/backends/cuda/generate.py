@@ -2,7 +2,7 @@
 
 from accelscope.backends.copiers import copiers
 from accelscope.backends.cuda.records import RECORDS
-from accelscope.backends.cuda.table import CHOSEN, FUNCTIONS, Entry
+from accelscope.backends.cuda.table import CHOSEN, FUNCTIONS, NEVER_BLOCK, Entry
 from accelscope.trace.kinds import Role
 
 
@@ -16,13 +16,15 @@ def function_rows(number: int, function: Entry) -> list[str]:
 
 
 def header() -> list[str]:
-    prefixes = ", ".join(f'"{prefix}"' for prefix in CHOSEN.split())
+    prefixes = ", ".join(
+        f'{{"{prefix}", {int(prefix not in NEVER_BLOCK.split())}}}' for prefix in CHOSEN.split()
+    )
     return [
         "#ifdef WITH_COPIERS",
         *copiers("cuda", RECORDS),
         "#else",
         f"enum {{ FUNCTION_COUNT = {len(FUNCTIONS)} }};",
-        f"static const char *const chosen_prefixes[] = {{{prefixes}}};",
+        f"static const struct {{ char *text; bool can_block; }} prefixes[] = {{{prefixes}}};",
         "static const function functions[] = {",
         *(row for place, each in enumerate(FUNCTIONS) for row in function_rows(place, each)),
         "};",

@@ -43,7 +43,7 @@ void record_calls(bool on);
 uintptr_t recorded_name(uint32_t kind, uint32_t id);
 void watch(uint32_t function, bool watched);
 bool anything_watched(void);
-void choose_callbacks(void *subscriber, bool on, bool correlating);
+void choose_callbacks(void *subscriber, bool on, bool collecting, bool correlating);
 void on_call(uint32_t domain, uint32_t id, const callback_data *data);
 
 /* scopes.c */

@@ -87,7 +87,7 @@ static void step_aside(void) {
         if (collecting) collect(false);
         be_displaced("The program started its own CUDA profiler, which was left to work. "
                      "CUDA is not recorded from then on.");
-        choose_callbacks(subscriber, false, false);
+        choose_callbacks(subscriber, false, false, false);
         cupti.Unsubscribe(subscriber);
     }
     pthread_mutex_unlock(&lock);
@@ -150,7 +150,7 @@ static void update(bool driver_is_starting) {
     bool recording = spool_recording();
     if (attaches) attach();
     if (phase == ATTACHED && (wanted || collecting)) collect(wanted);
-    if (phase == ATTACHED) choose_callbacks(subscriber, enabled, collecting && (correlating || spool_frame));
+    if (phase == ATTACHED) choose_callbacks(subscriber, enabled, collecting, correlating);
     errno = programs_errno;
     pthread_mutex_unlock(&lock);
     if (attaches) spool_follow_windows(on_window, recording);

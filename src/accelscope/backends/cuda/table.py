@@ -17,6 +17,8 @@ CHOSEN = """
     EventSynchronize EventRecord StreamWaitEvent
     ModuleLoad LibraryLoad LinkComplete
 """
+# These of them return at once. A line of Python is not worth a callback around each.
+NEVER_BLOCK = "Launch GraphLaunch Memset EventRecord StreamWaitEvent"
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The host cannot issue short kernels as fast as the device runs them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import polars as pl
 
@@ -8,6 +9,7 @@ from accelscope.analysis.arrays import at, lower_median
 from accelscope.analysis.causes import Code
 from accelscope.analysis.selectors import has_role
 from accelscope.findings.focus import focus
+from accelscope.findings.naming import line_in_bursts
 from accelscope.findings.protocol import Finding
 from accelscope.trace.data import TraceData
 from accelscope.trace.kinds import Role
@@ -44,4 +46,9 @@ def find(trace: TraceData) -> Iterator[Finding]:
     advice = run.advice("launch-bound-replayed" if uses_graphs else name)
     # The place to look at is where the late work was asked for.
     stake.spans = run.origin[stake.rows]
-    yield run.finding(name, stake, "Launching less", evidence, advice)
+    finding = run.finding(name, stake, "Launching less", evidence, advice)
+    if finding.where is None:
+        ends = run.work.start[stake.rows]
+        where = line_in_bursts(line, stake.spans, ends - stake.parts_ns, ends)
+        finding = replace(finding, where=where)
+    yield finding
