@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -42,7 +43,11 @@ def test_the_program_starts_in_the_state_it_would_have(tmp_path):
         if line
     )
     added = seen.keys() - os.environ.keys() - env.keys() - IMPORTS.keys()
-    assert all(name.startswith("ACCELSCOPE_") or "INJECTION" in name for name in added)
+    changed = {name for name in os.environ.keys() & seen.keys() if seen[name] != os.environ[name]}
+    manual = (Path(__file__).parents[2] / "docs/recording.md").read_text()
+    theirs = {name for name in added | changed - env.keys() if not name.startswith("ACCELSCOPE_")}
+    assert {name for name in theirs if f"`{name}`" not in manual} == set()
+    assert (seen["LANG"], seen["LC_ALL"]) == ("C", "")
     assert seen["OPENCL_LAYERS"].split(":")[1:] == ["theirs.so"]
 
 
