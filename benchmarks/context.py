@@ -1,56 +1,98 @@
-"""What PyTorch's context costs under `accelscope record`, beside torch.profiler.
+"""What Python's and PyTorch's context costs under `accelscope record`, beside torch.profiler.
 
 python -m benchmarks.context [STEPS [ROUNDS]]
+
+For the default, a bare and a recorded run take their steps together on one core, so that noise
+falls on both alike.
 """
 
+import json
+import os
+import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 import accelscope
-from benchmarks.measure import ACCELSCOPE, Run, run, show
+from benchmarks.measure import ACCELSCOPE, run, show
 
 PROGRAM = Path(__file__).with_name("programs") / "host_bound.py"
+# Prints the least CPU time of a Python that does nothing, with and without what runs inside it.
+STARTS = """
+import os, subprocess, sys
+def cost(env):
+    child = subprocess.Popen([sys.executable, "-c", ""], env=env)
+    return sum(os.wait4(child.pid, 0)[2][:2])
+bare = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+print(*map(min, zip(*((cost(os.environ), cost(bare)) for _ in range(40)))))
+"""
 
 
 def main(steps: int = 100, rounds: int = 3) -> None:
     if not find_spec("torch"):
         sys.exit("Not measured: torch must be installed.")
     with TemporaryDirectory() as name:
-        compare(Path(name), steps, rounds)
+        folder = Path(name)
+        record = [ACCELSCOPE, "record", "--force", "-o", folder / "run.parquet"]
+        starting(record, folder)
+        default(record, folder, steps, rounds)
+        operators(record, folder, steps)
 
 
-def compare(folder: Path, steps: int, rounds: int) -> None:
-    result, trace = folder / "result", folder / "run.parquet"
-    program = [sys.executable, PROGRAM, result, steps]
-    record = [ACCELSCOPE, "record", "--force", "-o", trace]
+def starting(record: list[object], folder: Path) -> None:
+    # With bytecode, as an installed package has.
+    env = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder)}
+    command = list(map(str, [*record, "--", sys.executable, "-c", STARTS]))
+    printed = subprocess.check_output(command, env=env, stderr=subprocess.DEVNULL)
+    recorded, bare = map(float, printed.split())
+    show("added to the start of any Python", 1000 * (recorded - bare), "ms", at_most=10)
+
+
+def default(record: list[object], folder: Path, steps: int, rounds: int) -> None:
+    def start(result: Path, *launcher: object) -> None:
+        env = {"PYTHONHASHSEED": "0", "PAIRED": "1"}
+        run([*launcher, sys.executable, PROGRAM, result, steps], env)
+
+    own, others = [], []
+    for turn in range(rounds):
+        pair = folder / f"pair{turn}"
+        pair.mkdir()
+        with ThreadPoolExecutor() as pool:
+            runs = [("bare",), ("recorded", *record, "--")]
+            for each in [pool.submit(start, pair / name, *rest) for name, *rest in runs]:
+                each.result()
+        bare, recorded = (json.loads((pair / name).read_text()) for name in ("bare", "recorded"))
+        own.append(median(map(float.__truediv__, recorded["steps"], bare["steps"])) - 1)
+        others.append(recorded["other_threads"] - bare["other_threads"])
+    trace = accelscope.load(folder / "run.parquet")
+    assert len(trace.steps()) == steps and not trace.health, trace.health
+    show("bare: a step", 1000 * median(bare["steps"]), "ms")
+    show("default: added to a step, on the program's thread", 100 * median(own), "%")
+    show("default: added to a step, sampler included", 100 * (median(own) + median(others)), "%", 2)
+
+
+def operators(record: list[object], folder: Path, steps: int) -> None:
+    program = [sys.executable, PROGRAM, folder / "result", steps]
     ways = {
         "bare": program,
-        "default": [*record, "--", *program],
         "torch.profiler": [*program, folder / "profile.json"],
         "operators": [*record, "--detail", "operators", "--", *program],
     }
-    runs: dict[str, list[tuple[float, Run]]] = {way: [] for way in ways}
-    for _ in range(rounds):
-        for way, command in ways.items():
-            whole = run(command)
-            runs[way].append((float(result.read_text()), whole))
-    step = {way: min(each for each, _ in runs[way]) for way in ways}
-    seconds = {way: min(whole.seconds for _, whole in runs[way]) for way in ways}
-    cpu = {way: min(whole.cpu_seconds for _, whole in runs[way]) for way in ways}
-
-    recorded = accelscope.load(trace)
-    assert len(recorded.steps()) == steps and not recorded.health, recorded.health
-    operators = recorded.host_operators()["count"].sum()
-    print(f"{steps} steps of {operators // steps:,} operators, best of {rounds}")
-    for way in ways:
-        show(f"{way}: a step", 1000 * step[way], "ms")
-        show(f"{way}: the whole run, saving included", seconds[way], "s")
-    show("default: added to a step", 100 * (step["default"] / step["bare"] - 1), "%", at_most=2)
-    costs = [("a step alone", step, None), ("the whole run", seconds, 0.5), ("CPU time", cpu, 0.5)]
-    for what, cost, target in costs:
-        share = (cost["operators"] - cost["bare"]) / (cost["torch.profiler"] - cost["bare"])
+    costs = {}
+    for way, command in ways.items():
+        whole = run(command)
+        step = median(json.loads((folder / "result").read_text())["steps"])
+        costs[way] = step, whole.seconds, whole.cpu_seconds
+        show(f"{way}: the whole run, saving included", whole.seconds, "s")
+    trace = accelscope.load(folder / "run.parquet")
+    assert len(trace.steps()) == steps and not trace.health, trace.health
+    show("operators in a step", trace.host_operators()["count"].sum() // steps, "")
+    targets = {"a step alone": None, "the whole run": 0.5, "CPU time": 0.5}
+    for (what, target), bare, theirs, ours in zip(targets.items(), *costs.values(), strict=True):
+        share = (ours - bare) / (theirs - bare)
         show(f"operators: added to {what}, against torch.profiler", share, "x", at_most=target)
 
 

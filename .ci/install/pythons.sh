@@ -1,6 +1,8 @@
-# The oldest and newest Pythons that recorded programs are tested under. They hold no packages.
-for version in 3.9 3.14; do
-    [ -x .venv/python$version/bin/python ] ||
-        micromamba create -q -y -p .venv/python$version -c conda-forge python=$version
+# Other Pythons that recorded programs are tested under: those that pyenv has, and the newest.
+[ -x .venv/python3.14/bin/python ] ||
+    micromamba create -q -y -p .venv/python3.14 -c conda-forge python=3.14
+ACCELSCOPE_OTHER_PYTHONS=$PWD/.venv/python3.14/bin/python
+for python in "${PYENV_ROOT:-$HOME/.pyenv}"/versions/3.{9,10,12,13}.*/bin/python; do
+    [ ! -x "$python" ] || ACCELSCOPE_OTHER_PYTHONS="$ACCELSCOPE_OTHER_PYTHONS $python"
 done
-export ACCELSCOPE_OTHER_PYTHONS="$PWD/.venv/python3.9/bin/python $PWD/.venv/python3.14/bin/python"
+export ACCELSCOPE_OTHER_PYTHONS

@@ -2,18 +2,33 @@
 
 python host_bound.py RESULT STEPS [PROFILER_TRACE]
 
-Writes the lower quartile of a step's seconds to RESULT.
+Writes each step's CPU seconds to RESULT, and the share of a core that other threads took.
+With PAIRED set, it waits for a second run that writes to the same folder, and shares its core.
 """
 
 import contextlib
+import json
+import os
 import sys
 import time
+from itertools import pairwise
 from pathlib import Path
 
 import torch
 from torch import nn
 
 LAYERS, WIDTH, BATCH, LENGTH, WORDS = 12, 32, 2, 16, 256
+
+
+def meet(result):
+    os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+    result.touch()
+    while len(list(result.parent.iterdir())) < 2:
+        time.sleep(0.001)
+
+
+def other_threads():
+    return time.process_time() - time.thread_time()
 
 
 def main(result, steps, profiler_trace=None):
@@ -24,18 +39,21 @@ def main(result, steps, profiler_trace=None):
     optimizer = torch.optim.AdamW(model.parameters(), foreach=True)
     loader = torch.utils.data.DataLoader(torch.randint(WORDS, (BATCH * int(steps), LENGTH)), BATCH)
     profiler = torch.profiler.profile(record_shapes=True)
-    moments = [time.monotonic()]
+    if "PAIRED" in os.environ:
+        meet(Path(result))
+    moments, started, others = [time.thread_time()], time.monotonic(), other_threads()
     with profiler if profiler_trace else contextlib.nullcontext():
         for tokens in loader:
             loss = nn.functional.cross_entropy(model(tokens).flatten(0, 1), tokens.flatten())
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()
-            moments.append(time.monotonic())
+            moments.append(time.thread_time())
+        share = (other_threads() - others) / (time.monotonic() - started)
     if profiler_trace:
         profiler.export_chrome_trace(profiler_trace)
-    step = torch.tensor(moments, dtype=torch.float64).diff().quantile(0.25).item()
-    Path(result).write_text(str(step))
+    seconds = [end - start for start, end in pairwise(moments)]
+    Path(result).write_text(json.dumps({"steps": seconds, "other_threads": share}))
 
 
 if __name__ == "__main__":

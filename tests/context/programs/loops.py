@@ -1,7 +1,11 @@
 """Loops of different shapes, each in a process of its own. Prints their names and pids."""
 
 import multiprocessing
+import os
+import runpy
 import threading
+from importlib import import_module
+from pathlib import Path
 
 import torch
 from torch import nn
@@ -35,6 +39,45 @@ def accumulating():
     model(values)
 
 
+def with_closures():
+    optimizer = torch.optim.LBFGS(model.parameters(), max_iter=1)
+
+    def closure():
+        loss = model(values).sum()
+        loss.backward()
+        return loss
+
+    for _ in range(3):
+        optimizer.step(closure)
+
+
+def siamese():
+    optimizer = torch.optim.SGD(model.parameters())
+    for _ in range(4):
+        (model(values) - model(-values)).sum().backward()
+        optimizer.step()
+
+
+def thread_for_each():
+    for _ in range(3):
+        thread = threading.Thread(target=model, args=[values])
+        thread.start()
+        thread.join()
+        while Path(f"/proc/self/task/{thread.native_id}").exists():
+            os.sched_yield()
+
+
+def trained_elsewhere():
+    model(values)
+    thread = threading.Thread(target=accumulating)
+    thread.start()
+    thread.join()
+
+
+def training():
+    runpy.run_path("train.py")
+
+
 def on_a_thread():
     thread = threading.Thread(target=by_hand)
     thread.start()
@@ -61,9 +104,14 @@ def helped():
     loss.backward()
 
 
-for loop in (inference, epochs_of_inference, by_hand, accumulating, on_a_thread, helped):
+# The first optimizer imports this, which takes long.
+import_module("torch._dynamo")
+for loop in (
+    *(inference, epochs_of_inference, by_hand, accumulating, on_a_thread, helped),
+    *(with_closures, siamese, thread_for_each, trained_elsewhere, training),
+):
     process = multiprocessing.get_context("fork").Process(target=loop)
     process.start()
     process.join()
     assert process.exitcode == 0
-    print(loop.__name__, process.pid)
+    print(loop.__name__, process.pid, flush=True)

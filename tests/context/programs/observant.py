@@ -1,4 +1,7 @@
-"""Does what a profiler's hooks tend to break, and prints what it sees as JSON."""
+"""Does what a profiler's hooks tend to break, and prints what it sees as JSON.
+
+python observant.py START_METHOD
+"""
 
 import copy
 import hashlib
@@ -76,7 +79,7 @@ def main():
         "attributes": hashlib.sha1(repr(vars(model)).encode()).hexdigest(),
         "forward failure": failing(lambda: model(torch.ones(3))),
         "backward failure": failing(lambda: values.sum().backward()),
-        "loading": [loading("fork"), loading("spawn")],
+        "loading": [loading("fork"), loading(sys.argv[1])],
         "path": sys.path,
         "loader": type(torch.__loader__).__name__ + type(torch.__spec__.loader).__name__,
         "threads": [thread.name for thread in threading.enumerate() if not thread.daemon],

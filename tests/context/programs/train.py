@@ -17,7 +17,7 @@ class Slow(torch.utils.data.Dataset):
         return 8
 
     def __getitem__(self, index):
-        time.sleep(0.05)
+        time.sleep(0.01)
         return torch.full((3, 8, 8), index / 8), index % 2
 
 
@@ -52,4 +52,4 @@ with (
     train(net, sgd)
 if own:
     own.export_chrome_trace(sys.argv[1])
-print(sum(weights.sum().item() for weights in net.parameters()))
+print("weights", sum(weights.sum().item() for weights in net.parameters()))
