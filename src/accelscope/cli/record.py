@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 # Everything from the command's name on is the program's.
 SETTINGS = {"allow_interspersed_args": False}
+# A report on more takes gigabytes, which no one has asked for yet.
+_MOST_EVENTS_TO_REPORT = 20_000_000
 
 Output = Annotated[
     str | None,
@@ -180,6 +182,9 @@ def _follow(
 
 
 def print_report(paths: Sequence[Path], where: TextIO) -> None:
+    import polars as pl
+
+    from accelscope.cli.reading import show_health
     from accelscope.loading import load
     from accelscope.render.report import short_report
 
@@ -187,6 +192,12 @@ def print_report(paths: Sequence[Path], where: TextIO) -> None:
     saved = f"Saved. For the whole report: accelscope report {first}"
     if len(paths) > 1:
         saved = f"Saved {len(paths)} traces, from {first} to {last}."
+    trace = load(*paths)
+    count = trace.source.select(pl.len()).collect().item()
     with suppress(OSError):  # no one is reading
-        print(f"\n{short_report(load(*paths))}\n", file=where, flush=True)
+        if count <= _MOST_EVENTS_TO_REPORT:
+            print(f"\n{short_report(trace)}\n", file=where, flush=True)
+        else:
+            print(f"\nThe trace has {count:,} events. --time reports on a part.", file=sys.stderr)
+            show_health(trace)
         print(saved, file=sys.stderr)

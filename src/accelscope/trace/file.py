@@ -60,9 +60,14 @@ def read_through(trace: TraceData, path: Path) -> None:
         present = trace.source.collect_schema()
         columns = {name: dtype for name, dtype in COLUMNS.items() if name in present}
         conform(trace.source, columns).select(pl.all().hash().max()).collect(engine="streaming")
+        start = pl.col("start_ns")
+        extent = trace.scan().select(first=start.min(), last=start.max())
+        first, last = extent.collect(engine="streaming").row(0)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         reason = str(error).partition("\n")[0]
         raise TraceError(f"{path} is damaged: {reason}") from error
+    if first is not None and last - first >= 1 << 63:
+        raise TraceError(f"{path} is damaged: its events lie centuries apart.")
 
 
 def has_text_name(path: Path) -> bool:
@@ -84,5 +89,12 @@ def metadata_of(path: Path, footer: str) -> Metadata:
                 f"{FORMAT_VERSION}. Upgrade accelscope."
             )
         return Metadata.from_dict(fields)
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+    except (
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        RecursionError,
+        OverflowError,
+    ) as error:
         raise TraceError(f"{path} is damaged: its footer does not describe a trace.") from error

@@ -1,5 +1,6 @@
 """What a trace says of itself: the contents of its file's footer."""
 
+from array import array
 from collections import Counter
 from dataclasses import asdict, dataclass, field
 from functools import cache
@@ -95,7 +96,11 @@ class Metadata:
             "windows": [_of_known(Window, window) for window in fields.get("windows", ())],
             "health": Counter({name: index(count) for name, count in fields["health"].items()}),
         }
-        return _of_known(cls, fields | typed)
+        metadata = _of_known(cls, fields | typed)
+        edges = [edge for each in metadata.windows for edge in (each.start_ns, each.end_ns)]
+        array("q", [*edges, metadata.world_size or 0])  # raises unless all are 64-bit integers
+        metadata.notes = list(map(str, metadata.notes))
+        return metadata
 
 
 def _of_known(record: type[Record], fields: dict[str, Any]) -> Record:
