@@ -147,6 +147,14 @@ static void correct(void) {
     sum(4, WORLD);
     MPI_Wait(requests, IGNORE);
 
+    // More requests than the probe keeps on its stack.
+    MPI_Request many[32];
+    for (int at = 0; at < 16; at++) {
+        MPI_Irecv(out + at, 1, MPI_INT, before, 6, WORLD, many + at);
+        MPI_Isend(in, 1, MPI_INT, next, 6, WORLD, many + 16 + at);
+    }
+    MPI_Waitall(32, many, MPI_STATUSES_IGNORE);
+
     // A large block goes back to MPI at once.
     MPI_Alloc_mem(100000, MPI_INFO_NULL, &block);
     size_t used = mallinfo2().uordblks + mallinfo2().hblkhd;

@@ -73,9 +73,8 @@ static void restart(probe_call *call, int count, const void *requests) {
 }
 
 /* Each request gets an open record, so that a wait that hangs shows what it waits for. */
-static completion **open_completions(probe_call *call, int count, void *requests, void **statuses) {
-    if (!call->record || !requests || count <= 0) return NULL;
-    completion **parts = malloc(count * (sizeof *parts + abi.status_size));
+static void open_completions(probe_call *call, completion **parts, int count, void *requests,
+                             void **statuses) {
     if (parts && *statuses == STATUS_IGNORE) *statuses = parts + count;
     for (int at = 0; parts && at < count; at++) {
         const entry *own = known(REQUEST, handle_at(requests, at));
@@ -83,7 +82,6 @@ static completion **open_completions(probe_call *call, int count, void *requests
         *parts[at] = (completion){*call->record, handle_at(requests, at), {own->first_size}};
         parts[at]->call.flags |= own->text & HAS_STATUS;
     }
-    return parts;
 }
 
 static void close_completions(probe_call *call, completion **parts, int count, const void *requests,
@@ -107,7 +105,6 @@ static void close_completions(probe_call *call, completion **parts, int count, c
         if (parts[at]->call.end) spool_publish(&completions, parts[at]);
         spool_release(parts[at]);
     }
-    free(parts);
 }
 
 static void note_block(void *block, int64_t size, bool is_plain, uint64_t correlation) {

@@ -99,12 +99,18 @@ def waiting(call: Call) -> tuple[list[object], list[object]]:
     before: list[object] = [
         "status" not in call.parameters and "void *status = NULL;",
         "handle" in call.parameters and "void *requests = &handle;",
-        f"completion **parts = open_completions(&call, {given}, requests, &status);",
+        # Each request needs a pointer and a status. Few fit on the stack.
+        f"size_t room = call.record && requests && {given} > 0 ? {given} : 0;",
+        "room *= sizeof(void *) + abi.status_size;",
+        "completion *few[32], **many = room > sizeof few ? malloc(room) : NULL;",
+        "completion **parts = room && room <= sizeof few ? few : many;",
+        f"open_completions(&call, parts, {given}, requests, &status);",
     ]
     after: list[object] = [
         f"int done = returned ? 0 : {completed};",
         "status" not in call.parameters and "status = NULL;",
         f"close_completions(&call, parts, {given}, requests, done, {which}, status);",
+        "if (many) free(many);",
         is_test and "if (!returned && done <= 0) discard(&call);",
     ]
     return before, after

@@ -27,7 +27,8 @@ void probe_prepare(probe_call *call, uint32_t function) {
     call->recording = !disabled && spool_recording();
     call->watched = probe_watches(function);
     call->flags = 0;
-    if (call->recording || call->watched) call->seen = (spool_call){PROBE_NAME, function};
+    __attribute__((used)) static spool_call blank = {PROBE_NAME}; /* a copy beats a string store */
+    if (call->recording || call->watched) call->seen = blank, call->seen.function = function;
     else call->seen.kernel_name = NULL;
 }
 
