@@ -57,12 +57,14 @@ def test_offset_and_drift_are_found_through_groups_that_overlap():
 
 def test_processes_of_one_host_keep_their_clock_however_late_they_wake():
     described = {"collective": "barrier", "role": "communicate", "host": "h", "group": "all"}
-    trace = build(
+    ops = [
         call(step * 10 * MS, step * 10 * MS + MS + rank * 4 * MS, rank=rank, **described)
-        for step in range(5)
+        for step in range(12)
         for rank in range(2)
-    )
-    assert trace.clocks()["offset_ns"].to_list() == [0, 0]
+    ]
+    # One with no data, which the first rank leaves before the second comes.
+    empty = [call(at * MS, at * MS + US, rank=at - 200, **described) for at in (200, 201)]
+    assert build(ops, empty).clocks()["offset_ns"].to_list() == [0, 0]
 
 
 @pytest.mark.parametrize(

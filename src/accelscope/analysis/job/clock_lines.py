@@ -13,6 +13,8 @@ _FEWEST_FOR_DRIFT = 4
 _ROUNDING_NS = 1000
 # A drift counts if, over the run, it is this many times the usual scatter.
 _DRIFT_OVER_SCATTER = 6
+# A rank may leave the odd collective early, such as one with no data.
+_MOSTLY = 0.9
 
 
 def on_one_clock(time: str) -> pl.Expr:
@@ -113,7 +115,7 @@ def _fit(points: pl.DataFrame, anchors: pl.DataFrame) -> pl.DataFrame:
         drift_ppm=slope.first() * 1e6,
         uncertainty_ns=uncertainty + pl.col("anchor_uncertainty").max(),
         collectives=pl.len().cast(pl.Int64),
-        is_apart=~(is_local & agrees).fill_null(False).all(),
+        is_apart=(is_local & agrees).fill_null(False).mean() < _MOSTLY,
     )
     # Processes of one host read one clock, however late the system wakes them.
     measures = pl.col("offset_ns", "drift_ppm", "uncertainty_ns")
