@@ -17,9 +17,8 @@ def mask(kinds: Iterable[int]) -> int:
 def header() -> list[str]:
     callbacks = (f'{{{each.domain}, {each.id}, "{each.name}"}}' for each in table.FUNCTIONS)
     return [
-        "#if defined FOR_RECORDS",
+        "#ifdef FOR_RECORDS",
         *copiers("ascend", table.RECORDS),
-        "#elif defined FOR_CALLS",
         "static const struct { uint32_t domain, id; const char *name; } functions[] = "
         f"{{{', '.join(callbacks)}}};",
         "#else",

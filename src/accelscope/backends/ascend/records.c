@@ -65,10 +65,6 @@ void take_buffer(const char *buffer, size_t size, size_t used) {
     free((void *)buffer);
 }
 
-#undef FOR_RECORDS
-#define FOR_CALLS
-#include "ascend_generated.h"
-
 /* MSPTI fills in only the site and the name. The rest of its data must not be read. */
 void on_call(void *unused, uint32_t domain, uint32_t id, const void *data) {
     static __thread struct { probe_call call; uint64_t arguments[2]; } open[DEEPEST];

@@ -28,6 +28,10 @@ def header() -> list[str]:
         "#ifdef FOR_TIMING",
         *vendor_functions("cnrt", TIMING, OPTIONAL),
         "#else",
+        "static void *real_function(size_t hook);",
+        "EXPORT int cnrtInvokeKernel(void *, dim3, int32_t, void *, size_t, void *);",
+        "EXPORT void __bangRegisterFunction(void *, void *, void *, const char *, int, "
+        "void *, void *, void *);",
         *wrappers.constants(FUNCTIONS),
         *map(wrapper, WRAPPED),
         f"static redirection hooks[] = {{{hooks}}};",

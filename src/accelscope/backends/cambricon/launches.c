@@ -8,10 +8,6 @@ enum { NO_SUCH_FUNCTION = 632100, LAUNCH_EVENT = 0x2, API_EVENT = 0x1000 };
 
 typedef struct { uint32_t idx[4], event_type; void *internal_fields; } subscriber;
 EXPORT subscriber accelscope_subscribers[2];
-EXPORT int cnrtInvokeKernel(void *, dim3, int32_t, void *, size_t, void *);
-EXPORT void __bangRegisterFunction(void *, void *, void *, const char *, int, void *, void *,
-                                   void *);
-static void *real_function(size_t hook);
 #include "cambricon_generated.h"
 enum { HOOKS = COUNT(hooks) };
 
@@ -34,7 +30,7 @@ static const char *kernel_name(void *kernel) {
     return name && *name ? name : "unnamed kernel";
 }
 
-static int record_launch(launch it, int (*real)(void *, dim3, int32_t, void *, size_t, void *)) {
+static int record_launch(launch it, typeof(cnrtInvokeKernel) *real) {
     static _Atomic uint32_t queues;
     probe_call call;
     probe_prepare(&call, real ? ID_cnrtInvokeKernel : ID_MLUOP_EVENT_CNRT_INVOKE_KERNEL);
@@ -117,7 +113,7 @@ EXPORT void accelscope_subscribe(void *library) {
 
 int cnrtInvokeKernel(void *kernel, dim3 dim, int32_t ktype, void *args, size_t reserved,
                      void *queue) {
-    int (*real)(void *, dim3, int32_t, void *, size_t, void *) = real_function(ID_cnrtInvokeKernel);
+    typeof(cnrtInvokeKernel) *real = real_function(ID_cnrtInvokeKernel);
     if (!real) return NO_SUCH_FUNCTION;
     bool is_recorded = kernel && announced == kernel;
     announced = NULL;

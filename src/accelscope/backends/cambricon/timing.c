@@ -84,12 +84,12 @@ static void collect(void *open, void *launched_before) {
 
 /* On threads of our own alone: "not ready" would become the program's last error. */
 static void *collect_all(void *launched_before) {
-    pthread_mutex_lock(&lock);
-    if (waiting && vendor.ThreadExchangeQueueCaptureMode)
-        vendor.ThreadExchangeQueueCaptureMode(&(int){RELAXED_CAPTURE});
-    if (waiting && !is_over) spool_each_open(&launches, collect, launched_before);
-    is_stuck = waiting >= MOST_WAITING;
-    pthread_mutex_unlock(&lock);
+    LOCKED {
+        if (waiting && !is_over && vendor.ThreadExchangeQueueCaptureMode)
+            vendor.ThreadExchangeQueueCaptureMode(&(int){RELAXED_CAPTURE});
+        if (waiting && !is_over) spool_each_open(&launches, collect, launched_before);
+        is_stuck = waiting >= MOST_WAITING;
+    }
     return NULL;
 }
 
