@@ -6,7 +6,14 @@ import polars as pl
 from accelscope.analysis.arrays import Array, at, distinct, sum_by
 from accelscope.analysis.caching import once_per_trace
 from accelscope.analysis.places import PROCESS
-from accelscope.analysis.selectors import IS_FRAME, IS_MARKER, IS_OPERATOR, IS_SAMPLE, has_role
+from accelscope.analysis.selectors import (
+    IS_FRAME,
+    IS_MARKER,
+    IS_OPERATOR,
+    IS_SAMPLE,
+    has_role,
+    name_if,
+)
 from accelscope.analysis.timeline import Timeline, timeline, timeline_with_ids
 from accelscope.analysis.totals import largest_first, share
 from accelscope.backends.frameworks import is_implementation, is_user_frame
@@ -16,12 +23,11 @@ from accelscope.trace.kinds import Role
 NO_LAUNCH = "(no known launch)"
 NO_OPERATOR = "(no operator)"
 
-_NAME = pl.col("name").cast(pl.String)
 IS_MODULE = has_role(Role.MODULE)
-IS_USER_FRAME = IS_FRAME & ~IS_MODULE & is_user_frame(_NAME)
+IS_USER_FRAME = is_user_frame(name_if(IS_FRAME & ~IS_MODULE))
 IS_NAMED_RANGE = IS_MARKER & ~has_role(Role.STEP, Role.MODULE)
 # The place in the user's code that a site came from, or is.
-FRAME = pl.coalesce(pl.col("frame").cast(pl.String), pl.when(IS_USER_FRAME | IS_SAMPLE).then(_NAME))
+FRAME = pl.coalesce(pl.col("frame").cast(pl.String), name_if(IS_USER_FRAME | IS_SAMPLE))
 
 
 def frame_sites(line: Timeline, span: Array) -> Array:
@@ -31,7 +37,7 @@ def frame_sites(line: Timeline, span: Array) -> Array:
 
 def operator_of(line: Timeline, span: Array) -> Array:
     """The innermost operator, passing over those that only name one vendor's way to do another."""
-    portable = line.enclosing(span, IS_OPERATOR & ~is_implementation(_NAME))
+    portable = line.enclosing(span, IS_OPERATOR & ~is_implementation(name_if(IS_OPERATOR)))
     return np.where(portable >= 0, portable, line.enclosing(span, IS_OPERATOR))
 
 

@@ -61,6 +61,10 @@ class Comparison:
 
     def table(self, name: str) -> pl.DataFrame:
         """Time a step before and after, largest change first. What a run lacks has 0."""
+        order = -pl.col("change_ns").abs(), -pl.col("after_ns"), *KEYS[name]
+        return self.unordered(name).sort(order)
+
+    def unordered(self, name: str) -> pl.DataFrame:
         keys = KEYS[name]
         sides = [pl.DataFrame(schema=dict.fromkeys(keys, str) | _side_schema("before", "after"))]
         for side, run in [("before", self.before), ("after", self.after)]:
@@ -76,7 +80,6 @@ class Comparison:
             .sum()
             .with_columns(pl.col("before_ns", "after_ns").round().cast(pl.Int64))
             .select(*keys, "before_ns", "after_ns", change.alias("change_ns"), "^.*_count$")
-            .sort(-pl.col("change_ns").abs(), -pl.col("after_ns"), *keys)
         )
 
 
@@ -130,13 +133,13 @@ def _clearest(found: Comparison, before: TraceData, after: TraceData) -> Compari
 def _shared(comparison: Comparison) -> pl.DataFrame | None:
     """The operators that both runs have, or else the kernels; None if they are too few."""
     in_both = (pl.col("before_count") > 0) & (pl.col("after_count") > 0)
-    operators = comparison.table("operators").filter(
+    operators = comparison.unordered("operators").filter(
         ~pl.col("name").is_in([NO_LAUNCH, NO_OPERATOR])
     )
-    kernels = comparison.table("kernels")
+    kernels = comparison.unordered("kernels")
     by_name = operators.drop("shapes").group_by("name").sum()
     shaped = operators.drop_nulls("shapes")
-    for table in (shaped, kernels if len(kernels) else comparison.table("copies"), by_name):
+    for table in (shaped, kernels if len(kernels) else comparison.unordered("copies"), by_name):
         both = table.filter(in_both)
         shares = [
             int(both[side].sum()) / (int(table[side].sum()) or 1)

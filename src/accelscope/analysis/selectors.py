@@ -14,6 +14,11 @@ def has_role(*roles: Role) -> pl.Expr:
     return pl.any_horizontal(pl.col("role").eq_missing(role.value) for role in roles)
 
 
+def name_if(condition: pl.Expr) -> pl.Expr:
+    """The name as text, or null. Matching a pattern then costs nothing for the other names."""
+    return pl.when(condition).then("name").cast(pl.String)
+
+
 IS_CALL = of_kind(Kind.API)
 # A marker on a device is a profiler's projection of a host range.
 IS_MARKER = of_kind(Kind.MARKER) & pl.col("device").is_null()

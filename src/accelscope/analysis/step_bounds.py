@@ -60,9 +60,9 @@ def marked(line: Timeline) -> dict[int, Bounds]:
         return {}
     on_device = pl.col("device").is_not_null().alias("on_device")
     from_phases = IS_INFERRED_STEP.alias("from_phases")
-    lane = alike("thread", "queue").alias("lane")
-    about = line.describe(markers["site"], "process", "family", on_device, from_phases, lane)
-    markers = markers.hstack(about)
+    about = line.describe(markers["site"], "process", "family", on_device, from_phases)
+    lane = line.numbers(alike("thread", "queue"))[markers["site"].to_numpy()]
+    markers = markers.hstack(about).with_columns(lane=lane)
     lanes = markers.group_by("process", "lane", "on_device", "from_phases").len()
     best = lanes.sort("on_device", "from_phases", -pl.col("len").cast(pl.Int64), "lane")
     best = best.unique("process", keep="first")

@@ -24,6 +24,9 @@ from accelscope.trace.data import TraceData
 from accelscope.trace.kinds import Role
 from accelscope.trace.schema import as_text
 
+# For under one site in so many, picking them first is quicker than working out columns for all.
+_FEW = 8
+
 
 class Timeline:
     """`host` is grouped by family of threads, and `work` by device. An index of -1 means none."""
@@ -62,9 +65,12 @@ class Timeline:
         return self._evaluated[key]
 
     def describe(self, site: Array | pl.Series, *columns: str | pl.Expr) -> pl.DataFrame:
-        """These columns of each given site, as plain values; null for -1."""
-        index = pl.Series(site)
-        table = self.sites.select(*columns).select(pl.all().gather(index.set(index < 0, None)))
+        """These columns of each given site, as plain values; null for -1. They go row by row."""
+        sites, index = self.sites, pl.Series(site)
+        is_none = index < 0
+        if _FEW * len(index) < len(sites):
+            sites, index = sites[index.clip(0)], pl.int_range(len(index), eager=True)
+        table = sites.select(*columns).select(pl.all().gather(index.set(is_none, None)))
         return as_text(table.lazy()).collect()
 
     def busy_devices(self) -> Iterator[tuple[int, slice]]:

@@ -58,27 +58,45 @@ def _work_totals(trace: TraceData, name: str) -> pl.DataFrame:
     groups = group[line.work.site] if len(table) else line.work.site[:0]
     spread = quantiles_by(groups, line.work.durations(slice(len(groups))), len(line.sites))
     table = table.join(spread, on="group", how="left").with_columns(share=share("total_ns"))
-    return largest_first(
-        table.select(*keys, "count", "total_ns", "share", "mean_ns", *spread.columns[1:])
-    )
+    return table.select(*keys, "count", "total_ns", "share", "mean_ns", *spread.columns[1:])
+
+
+@once_per_trace
+def _unordered(trace: TraceData) -> dict[str, pl.DataFrame]:
+    return {}
+
+
+def work_totals(trace: TraceData, name: str, top: int | None = None) -> pl.DataFrame:
+    """A table in `WORK_TABLES`. With `top`, the rows after so many are in no order.
+
+    Ordering a vast number of long names would be much of a report's time.
+    """
+    known = _unordered(trace)
+    if name not in known:
+        known[name] = _work_totals(trace, name)
+    table = known[name]
+    if top is None or top >= len(table):
+        return largest_first(table)
+    leads = _TOTAL.ge(_TOTAL.top_k(top).min())
+    return largest_first(table.filter(leads)).vstack(as_text(table.lazy().filter(~leads)).collect())
 
 
 @once_per_trace
 def kernels(trace: TraceData) -> pl.DataFrame:
     """Device time by name of kernel or collective, largest first."""
-    return _work_totals(trace, "kernels")
+    return work_totals(trace, "kernels")
 
 
 @once_per_trace
 def kernel_types(trace: TraceData) -> pl.DataFrame:
     """Device time by type of layer and engine, where kernels are named after their layers."""
-    return _work_totals(trace, "kernel_types")
+    return work_totals(trace, "kernel_types")
 
 
 @once_per_trace
 def tasks(trace: TraceData) -> pl.DataFrame:
     """Device time by name and engine of an NPU's tasks, largest first."""
-    return _work_totals(trace, "tasks")
+    return work_totals(trace, "tasks")
 
 
 @once_per_trace

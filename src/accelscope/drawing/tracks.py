@@ -152,5 +152,7 @@ class _Names:
 
 
 def _first(names: Mapping[Any, str | None], key: tuple[Any, ...], place: tuple[Any, ...]) -> str:
+    if not names:
+        return ""
     choices = product(*((value, None) for value in place))
     return next((name for where in choices if (name := names.get((*key, *where)))), "")

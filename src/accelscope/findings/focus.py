@@ -18,7 +18,7 @@ from accelscope.analysis.device_time import Tiers, work_tiers
 from accelscope.analysis.idle import explained_gaps
 from accelscope.analysis.loops.idling import pacing
 from accelscope.analysis.pace import Pace, pace
-from accelscope.analysis.selectors import IS_OPERATOR, has_role
+from accelscope.analysis.selectors import IS_OPERATOR, has_role, name_if
 from accelscope.analysis.timeline import timeline
 from accelscope.analysis.windows import unrecorded_ns
 from accelscope.backends.advice import advice
@@ -38,7 +38,7 @@ from accelscope.wording.units import duration, percent
 LEAST_SHARE = 0.02
 _SHARE_IF_MOSTLY_IDLE = 0.1
 _IS_USER_MARKER = (
-    IS_NAMED_RANGE & pl.col("role").is_null() & ~is_library_marker(pl.col("name").cast(pl.String))
+    IS_NAMED_RANGE & pl.col("role").is_null() & ~is_library_marker(name_if(IS_NAMED_RANGE))
 )
 
 

@@ -12,9 +12,8 @@ from accelscope.analysis.totals import (
     copies,
     host_operators,
     kernel_types,
-    kernels,
     layers,
-    tasks,
+    work_totals,
 )
 from accelscope.render.parts import COUNT, SHARE, TOTAL, listing, split, with_places
 from accelscope.render.text import INDENT, Column, Row, bar, grid, label, paragraph
@@ -77,16 +76,17 @@ def hidden_communication(device: Row) -> list[str]:
 
 
 def kernel_listing(trace: TraceData, top: int) -> list[str]:
-    return listing(_kernel_title(trace), [*_KERNEL_FIGURES, _KERNEL], kernels(trace), top)
+    table = work_totals(trace, "kernels", top)
+    return listing(_kernel_title(table), [*_KERNEL_FIGURES, _KERNEL], table, top)
 
 
 def kernel_section(trace: TraceData, top: int) -> list[str]:
-    table, title = kernels(trace), _kernel_title(trace)
+    table = work_totals(trace, "kernels", top)
     names = told_apart(table["name"].head(top))
     if all(len(name) <= _NAME_BESIDE_FIGURES for name in names):
         return kernel_listing(trace, top)
     # Each name gets a line of its own, above its figures.
-    title, header, *rest = listing(title, _KERNEL_FIGURES, table, top)
+    title, header, *rest = listing(_kernel_title(table), _KERNEL_FIGURES, table, top)
     name_lines = grid([label("", "name")], [{"name": name} for name in names])
     pairs = [
         line for name, row in zip(name_lines, rest, strict=False) for line in (name, INDENT + row)
@@ -95,11 +95,12 @@ def kernel_section(trace: TraceData, top: int) -> list[str]:
 
 
 def brief_kernel_section(trace: TraceData, top: int) -> list[str]:
-    return listing(_kernel_title(trace), [COUNT, TOTAL, *SHARE, _KERNEL], kernels(trace), top)
+    table = work_totals(trace, "kernels", top)
+    return listing(_kernel_title(table), [COUNT, TOTAL, *SHARE, _KERNEL], table, top)
 
 
-def _kernel_title(trace: TraceData) -> str:
-    count, total = kernels(trace).select("count", "total_ns").sum().row(0)
+def _kernel_title(table: pl.DataFrame) -> str:
+    count, total = table.select("count", "total_ns").sum().row(0)
     return f"Kernels: {duration(total)} in {counted(count, 'launch', 'launches')}"
 
 
@@ -110,7 +111,7 @@ def kernel_type_section(trace: TraceData, top: int) -> list[str]:
 
 def task_section(trace: TraceData, top: int) -> list[str]:
     columns = [COUNT, TOTAL, *SHARE, label("engine", "engine"), label("name", "name")]
-    return listing("Tasks", columns, tasks(trace), top)
+    return listing("Tasks", columns, work_totals(trace, "tasks", top), top)
 
 
 def layer_section(trace: TraceData, top: int) -> list[str]:
