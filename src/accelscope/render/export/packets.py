@@ -39,7 +39,7 @@ def begins(fields: Array, arguments: Any, buffers: Any) -> memoryview:
     a counter's value as a double's bits, and the length of its JSON.
     """
     count, flows = fields.shape[1], int(np.subtract(fields[6], fields[5]).sum())
-    out = buffers.take(count * ROOM + flows * 10 + len(arguments) + 1)
+    out: Array = buffers.take(count * ROOM + flows * 10 + len(arguments) + 1)
     view = out
     buffer, at, taken, counter = cython.address(view[0]), 0, 0, COUNTER
     with cython.nogil:
