@@ -4,10 +4,14 @@ A wrapper has to know which loader, or which driver's extension, it stands in fr
 function pointer carries no data. So each wrapper has a few numbered entry points.
 """
 
+import re
+
 from accelscope.backends.opencl.table import DISPATCH, EXTENSIONS, FUNCTIONS, Entry
 from accelscope.backends.wrappers import c_function, constants, packed_arguments, pointer_type
 
 COPIES = range(8)
+# These come with every launch, and take less time than finding their line of Python.
+_BRIEF = re.compile("Retain|ReleaseEvent|SetKernelArg|Info$")
 
 
 def real_call(entry: Entry) -> list[str]:
@@ -42,6 +46,7 @@ def wrapper(entry: Entry) -> str:
         f"probe_prepare(&call.common, ID_{entry.name});",
         "call.loader = next, call.own_event = NULL;",
         f"if ({blocking}) call.common.flags = BLOCKING;",
+        not entry.role and _BRIEF.search(entry.name) and "call.common.flags = NO_LINE;",
         *(f"call.common.seen.text = {name};" for name in names if entry.parameters[name] == "str"),
         entry.before and f"{entry.before};",
         "probe_begin(&call.common, &arguments, sizeof arguments);",

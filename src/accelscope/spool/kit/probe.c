@@ -56,7 +56,7 @@ void probe_begin(probe_call *call, const void *arguments, size_t size) {
     record->flags = call->flags | (scope.has_user_id ? HAS_USER_ID : 0);
     record->user_id = scope.user_id;
     record->task = scope.task;
-    record->frame = spool_frame ? spool_frame() : 0;
+    record->frame = spool_frame && !(call->flags & NO_LINE) ? spool_frame() : 0;
     record->tid = spool_tid();
     record->start = spool_now();
 }

@@ -12,7 +12,7 @@
 /* Runs the next statement with the mutex `lock` held. */
 #define LOCKED for (int once = !pthread_mutex_lock(&lock); once; once = pthread_mutex_unlock(&lock))
 #define UNKNOWN_SIZE (-1)
-enum { BLOCKING = 1, HAS_USER_ID = 2, ADOPTED = 4 /* by spool_outer_call */ };
+enum { BLOCKING = 1, HAS_USER_ID = 2, ADOPTED = 4 /* by spool_outer_call */, NO_LINE = 8 };
 
 typedef struct {
     int64_t start, end;
