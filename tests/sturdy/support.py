@@ -16,7 +16,7 @@ from tests.support import ACCELSCOPE
 
 IS_FULL = os.environ.get("ACCELSCOPE_TORTURE") == "full"
 SEED = os.environ.get("ACCELSCOPE_SEED", "0")
-PATIENCE_SECONDS = 90
+PATIENCE_SECONDS = 300 if IS_FULL else 120
 
 only_in_full = pytest.mark.skipif(not IS_FULL, reason="ACCELSCOPE_TORTURE is not full")
 

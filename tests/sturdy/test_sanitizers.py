@@ -25,7 +25,7 @@ class Sanitizer:
     folder: Path
     runtime: str
 
-    def record(self, place, backends, command, env=None, launcher=()):
+    def record(self, place, backends, command, env=None):
         """Records a command that has the sanitizer's runtime before all else."""
         targets = [f"accelscope_{name.replace('-', '_')}" for name in backends]
         cmake("--build", self.folder, "--target", *targets)
@@ -35,9 +35,7 @@ class Sanitizer:
             "ASAN_OPTIONS": f"log_path={logs}:detect_leaks=0:use_sigaltstack=0",
             "TSAN_OPTIONS": f"log_path={logs}:exitcode=0:die_after_fork=0:report_thread_leaks=0",
         }
-        # The thread sanitizer needs a layout of memory that randomisation may not give it.
-        script = 'exec setarch -R env LD_PRELOAD="$0:$LD_PRELOAD" "$@"'
-        command = [*launcher, "sh", "-c", script, self.runtime, *command]
+        command = [self.folder / "preloading", self.runtime, *command]
         options = "--backends", ",".join(backends)
         with place.record(command, *options, env=settings | (env or {})) as process:
             status, _, said = ended(process)
@@ -77,6 +75,8 @@ def sanitizer(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
     settings = f"-DACCELSCOPE_SANITIZE={request.param}", f"-DPython_EXECUTABLE={sys.executable}"
     cmake("-S", ROOT, "-B", folder, "-GNinja", *settings)
+    source = Path(__file__).with_name("preloading.c")
+    subprocess.run(["cc", "-static", source, "-o", folder / "preloading"], check=True)
     return Sanitizer(request.param, folder, runtime)
 
 
@@ -96,7 +96,9 @@ def test_opencl(sanitizer, launching, place, ledger):
 def test_mpi(sanitizer, place, tmp_path, name):
     mpi = mpis.mpi(name)
     program = mpi.compile(ROOT / "tests/mpi/programs/everything.c", tmp_path / "program")
-    trace = sanitizer.record(place, ["mpi"], [program], launcher=mpi.mpiexec(3))
+    # The sanitizers take a read of another process's memory for a write to this one's.
+    env = {"UCX_TLS": "self,posix", "OMPI_MCA_smsc": "^cma"}
+    trace = sanitizer.record(place, ["mpi"], [*mpi.mpiexec(3), program], env)
     assert trace.events.drop_nulls("collective")["rank"].n_unique() == 3
 
 

@@ -94,8 +94,8 @@ void spool_await_library(awaited *wanted) {
         consider(wanted, map->l_name);
 }
 
-/* Each library's start-up code calls this, if anyone defines it. */
-EXPORT void __gmon_start__(void) {
+/* Each library's start-up code calls this, if anyone defines it, even before a sanitizer's. */
+EXPORT __attribute__((no_sanitize("address", "thread"))) void __gmon_start__(void) {
     int programs_errno = errno;
     Dl_info caller;
     if (all_awaited && dladdr(__builtin_return_address(0), &caller))

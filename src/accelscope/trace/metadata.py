@@ -3,8 +3,6 @@
 from array import array
 from collections import Counter
 from dataclasses import asdict, dataclass, field
-from functools import cache
-from inspect import get_annotations
 from operator import index
 from typing import Any, Self, TypeVar
 
@@ -104,9 +102,4 @@ class Metadata:
 
 
 def _of_known(record: type[Record], fields: dict[str, Any]) -> Record:
-    return record(**{name: fields[name] for name in _names(record) if name in fields})
-
-
-@cache
-def _names(record: type) -> list[str]:
-    return list(get_annotations(record))
+    return record(**{name: fields[name] for name in record.__annotations__ if name in fields})
