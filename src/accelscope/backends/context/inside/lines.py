@@ -7,7 +7,7 @@ import _ctypes
 import atexit
 import os
 import sys
-from _functools import partial
+from _functools import partial  # type: ignore[import-not-found]
 
 # What the probe is told. A name that ends in `_at` is a place in a structure, counted in words.
 SETTINGS = (

@@ -132,6 +132,8 @@ def _ask_for_helpers(backward: Any) -> bool:
     if not backward or api.torch.with_operators or not api.torch.callback:
         api.torch.helpers_asked_at = 0  # so the next window's first pass asks
         return False
+    if api.torch.helpers_asked_at and not api.lines.has_device:
+        return False
     if backward.start - api.torch.helpers_asked_at < api.HELP_PERIOD_NS:
         return False
     api.torch.helpers_asked_at = backward.start
