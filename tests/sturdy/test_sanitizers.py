@@ -50,6 +50,8 @@ def is_ours(report):
     """Vendors' libraries are not instrumented, so their own atomics look like races."""
     if "ThreadSanitizer" not in report:
         return "ERROR" in report
+    if "global 'context_lines'" in report:  # the sampler shares single words, and takes no lock
+        return False
     stacks = [each.strip().splitlines()[1:] for each in report.split("\n\n") if " of size " in each]
     frames = [
         [line for line in lines if " #" in line and "libtsan" not in line] for lines in stacks
@@ -98,6 +100,8 @@ def test_mpi(sanitizer, place, tmp_path, name):
     program = mpi.compile(ROOT / "tests/mpi/programs/everything.c", tmp_path / "program")
     # The sanitizers take a read of another process's memory for a write to this one's.
     env = {"UCX_TLS": "self,posix", "OMPI_MCA_smsc": "^cma"}
+    # Both libraries also patch mmap and madvise, as the sanitizers do.
+    env |= {"UCX_MEM_EVENTS": "no", "OMPI_MCA_memory": "^patcher"}
     trace = sanitizer.record(place, ["mpi"], [*mpi.mpiexec(3), program], env)
     assert trace.events.drop_nulls("collective")["rank"].n_unique() == 3
 
