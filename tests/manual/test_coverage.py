@@ -42,9 +42,11 @@ def test_each_tables_rows_are_of_one_width():
             assert rows[1].startswith("|---"), (page, rows[0])
 
 
-def test_the_readme_lists_every_page():
+def test_the_readmes_list_every_page_and_example():
     listed = {name for name, _ in links(PAGES["README.md"])}
     assert {page for page in PAGES if page.startswith("docs/")} <= listed
+    examples = {path.parent.name for path in ROOT.glob("examples/*/*")}
+    assert examples <= quoted_words(PAGES["examples/README.md"])
 
 
 @pytest.mark.parametrize(
