@@ -28,12 +28,28 @@ _TASK = ["device", "stream", "start_ns", "name"]
 
 
 def settle(run: Run) -> TraceData:
+    devices = run.devices()
+    parts = _mended(run)
+    settled = _placed(parts.scan(), run)
+    run.metadata.devices = [
+        Device(number, run.device_names.get(number, "Ascend NPU"), run.host, run.rank, BACKEND)
+        for number in devices
+    ]
+    for track in run.metadata.tracks:
+        track.host, track.rank = run.host, run.rank
+    count_gaps(settled, run.metadata)
+    return TraceData(settled, run.metadata, parts)
+
+
+def _mended(run: Run) -> Parts:
     events = run.scan()
     streams = _streams_of_collectives(events)
     carriers = _carriers(run, streams)
     launchers = _launchers(events)
     allocators = _allocators(events)
-    devices = run.devices()
+    if not (run.details or any(map(len, [streams, carriers, launchers, allocators]))):
+        # Parts that are on disk would be read and written again for nothing.
+        return run.parts
     parts = Parts()
     for part in run.parts.drain():
         kinds = set(part["kind"].unique())
@@ -48,15 +64,7 @@ def settle(run: Run) -> TraceData:
         if Kind.MEMORY in kinds and "tid" not in part.columns:
             part = joined_near(with_absent(part, "name"), allocators, ["name", "start_ns"])
         parts.add(part)
-    settled = _placed(parts.scan(), run)
-    run.metadata.devices = [
-        Device(number, run.device_names.get(number, "Ascend NPU"), run.host, run.rank, BACKEND)
-        for number in devices
-    ]
-    for track in run.metadata.tracks:
-        track.host, track.rank = run.host, run.rank
-    count_gaps(settled, run.metadata)
-    return TraceData(settled, run.metadata, parts)
+    return parts
 
 
 def _placed(events: pl.LazyFrame, run: Run) -> pl.LazyFrame:
