@@ -61,8 +61,8 @@ class Comparison:
 
     def table(self, name: str) -> pl.DataFrame:
         """Time a step before and after, largest change first. What a run lacks has 0."""
-        order = -pl.col("change_ns").abs(), -pl.col("after_ns"), *KEYS[name]
-        return self.unordered(name).sort(order)
+        by_size = -pl.col("change_ns").abs(), -pl.col("after_ns")
+        return self.unordered(name).sort(*by_size, *KEYS[name])
 
     def unordered(self, name: str) -> pl.DataFrame:
         keys = KEYS[name]
@@ -100,7 +100,7 @@ def compare(before: TraceData, after: TraceData) -> Comparison:
         return found
     # Repetition may be that of layers, or a window may hold a single step: try each reading.
     for pair in product(*readings):
-        are_given = pair[0].source == pair[1].source and pair[0].source in ("markers", LAYERS)
+        are_given = pair[0].source == pair[1].source and pair[0].source not in ("repetition", None)
         if are_given or _same_unit(Comparison(*pair)):
             return _clearest(Comparison(*pair), before, after)
     sources = readings[0][0].source, readings[1][0].source

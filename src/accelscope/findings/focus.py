@@ -161,7 +161,7 @@ class Focus:
 
     def _example(self, stake: Stake) -> tuple[int, int]:
         """The work, and the gap before it, of the part that is nearest to their mean."""
-        mean = stake.total_ns // max(np.count_nonzero(stake.parts_ns), 1)
+        mean = stake.total_ns // max(int(np.count_nonzero(stake.parts_ns)), 1)
         row = stake.rows[np.argmin(np.abs(stake.parts_ns - mean))]
         return int(self.work.start[row] - self.gaps.length[row]), int(self.work.end[row])
 
