@@ -101,6 +101,8 @@ def huge(samples: Path, folder: Path) -> None:
 
 
 def main() -> None:
+    if "ACCELSCOPE_SAMPLES" not in os.environ:
+        sys.exit("ACCELSCOPE_SAMPLES is not set")
     samples = Path(os.environ["ACCELSCOPE_SAMPLES"], "captures", "pytorch")
     for part in (report, others, huge):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:

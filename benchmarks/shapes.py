@@ -17,7 +17,9 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
+import polars as pl
 import typer
 
 import accelscope
@@ -30,7 +32,7 @@ USUAL = int(os.environ.get("ACCELSCOPE_USUAL_EVENTS", "40000"))
 # Of the largest trace.
 SHARES = {"tiny": 0.001, "usual": 0.1, "ten times": 1}
 # Sorting ten times the rows takes twelve times as long, and they no longer fit in the caches.
-MOST_GROWTH = 15
+MOST_OVER_LINEAR = 1.5
 # Growth to less than this is noise.
 LEAST_SECONDS = 0.1
 WORST_SHOWN = 5
@@ -38,6 +40,12 @@ ROWS_ON_SCREEN = 50
 SQL = "select name, sum(duration_ns) from events group by name order by 2 desc limit 10"
 
 Task = tuple[str, Callable[[], object]]
+
+
+class Cost(NamedTuple):
+    seconds: float
+    # Of the result, if that is a table.
+    rows: int
 
 
 def verb(name: str, *words: object) -> None:
@@ -98,32 +106,40 @@ def methods(path: Path, other: Path) -> Iterator[Task]:
         yield f"Trace.{name}()", calls.get(name) or getattr(trace, name)
 
 
-def timed(shape: str, share: float, folder: Path) -> dict[str, float]:
+def timed(shape: str, share: float, folder: Path) -> dict[str, Cost]:
     paths = [folder / "before.parquet", folder / "after.parquet"]
     for seed, path in enumerate(paths):
         shape_inputs.write(path, shape_inputs.shapes(share)[shape], int(10 * USUAL * share), seed)
-    seconds = {}
+    costs = {}
     for tasks in (verbs, methods):
         for name, task in tasks(*paths):
             started = time.process_time()
-            task()
-            seconds[name] = time.process_time() - started
-    return seconds
+            result = task()
+            rows = len(result) if isinstance(result, pl.DataFrame) else 0
+            costs[name] = Cost(time.process_time() - started, rows)
+    return costs
+
+
+def over_linear(usual: Cost, large: Cost) -> float:
+    """Against the events; or the result's rows if they grow faster, as those of pairs do."""
+    linear = max(10, large.rows / usual.rows if usual.rows else 0)
+    return large.seconds / usual.seconds / linear
 
 
 def measure(shape: str, folder: Path, shown: int | None) -> None:
-    tiny, usual, large = (timed(shape, share, folder) for share in SHARES.values())
-    print(f"\n{shape:<28}" + "".join(f"{size:>11}" for size in [*SHARES, "growth"]))
-    growth = {name: large[name] / usual[name] for name in large}
-    notable = [name for name in large if large[name] > LEAST_SECONDS]
-    steep = [name for name in notable if growth[name] > MOST_GROWTH]
+    tiny, usual, large = sizes = [timed(shape, share, folder) for share in SHARES.values()]
+    print(f"\n{shape:<28}" + "".join(f"{size:>12}" for size in [*SHARES, "over linear"]))
+    excess = {name: over_linear(usual[name], large[name]) for name in large}
+    notable = [name for name in large if large[name].seconds > LEAST_SECONDS]
+    steep = [name for name in notable if excess[name] > MOST_OVER_LINEAR]
     for name in dict.fromkeys(sorted(large, key=large.get, reverse=True)[:shown] + steep):
-        figures = "".join(f"{each[name]:>11.3f}" for each in (tiny, usual, large))
-        print(f"{name:<28}{figures}{growth[name]:>11.1f}" + "  worse than linear" * (name in steep))
+        figures = "".join(f"{each[name].seconds:>12.3f}" for each in sizes)
+        print(f"{name:<28}{figures}{excess[name]:>12.2f}" + "  worse than linear" * (name in steep))
     slowest = max(tiny, key=tiny.get)
-    show(f"{shape}: slowest when tiny, {slowest}", tiny[slowest], "s")
-    steepest = max(notable or large, key=growth.get)
-    show(f"{shape}: steepest growth, {steepest}", growth[steepest], "x", at_most=MOST_GROWTH)
+    show(f"{shape}: slowest when tiny, {slowest}", tiny[slowest].seconds, "s")
+    steepest = max(notable or large, key=excess.get)
+    what = f"{shape}: steepest growth, {steepest}"
+    show(what, excess[steepest], "x linear", at_most=MOST_OVER_LINEAR)
 
 
 def main(words: list[str]) -> None:
