@@ -5,3 +5,4 @@ here=$(dirname "$0")
 
 accelscope record -o before.parquet -- python "$here/train.py"
 accelscope record -o after.parquet -- python "$here/train.py" --mended
+accelscope diff before.parquet after.parquet

@@ -68,6 +68,7 @@ def test_the_example_finds_why_training_is_slow(tmp_path, monkeypatch):
     assert finding["where"].endswith(place(EXAMPLE, "in loader", "main"))
     assert finding["evidence"].endswith(place(EXAMPLE, "if self.mean is None", "__getitem__"))
     assert "Host time by phase: 40 steps" in done.stderr
+    assert re.search(r"faster(.|\n)*Host time by phase\n.*\n.*data loading", done.stdout)
     assert len(set(re.findall("The last loss.*", done.stdout))) == 1
 
 

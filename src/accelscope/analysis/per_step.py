@@ -10,6 +10,7 @@ from accelscope.analysis.attribution import by_operator
 from accelscope.analysis.idle import by_cause, explained_gaps
 from accelscope.analysis.layers import layer_rows, run_times
 from accelscope.analysis.pace import pace
+from accelscope.analysis.phases import PHASES, has_phases, phase_spans
 from accelscope.analysis.selectors import IS_COPY, IS_KERNEL, IS_WORK
 from accelscope.analysis.stepping import SLOW, stepping
 from accelscope.analysis.steps import IS_SETTLED
@@ -17,7 +18,7 @@ from accelscope.analysis.timeline import timeline
 from accelscope.analysis.windows import unrecorded_ns
 from accelscope.trace.data import TraceData
 
-LAYERS = "layers"
+LAYERS, HOST = "layers", "phases"
 KEYS = {
     "kernels": ["name"],
     "copies": ["name"],
@@ -41,8 +42,8 @@ class _Sample:
 class Run:
     """One side of a comparison. Its tables have the `ns` and the `count` of one step."""
 
-    # Where the steps come from: markers, repetition, a model's runs (layers), or None if the
-    # whole run stands for one.
+    # Where the steps come from: markers, repetition, a model's runs (layers), PyTorch on a CPU
+    # (phases), or None if the whole run stands for one.
     source: str | None
     steps: int
     step_ns: float
@@ -56,7 +57,7 @@ def readings_of(trace: TraceData) -> list[Run]:
     """The run by its steps, if it has any; and unless they are marked, as a whole."""
     leader = pace(trace)
     if leader is None:
-        return [run] if (run := by_layers(trace)) else []
+        return [run] if (run := by_layers(trace) or by_steps(trace, IS_SETTLED)) else []
     line, stepped = timeline(trace), by_steps(trace, IS_SETTLED)
     readings = [stepped] if stepped else []
     span = leader.until - int(line.work.start[line.work.rows(leader.device).start])
@@ -70,8 +71,10 @@ def readings_of(trace: TraceData) -> list[Run]:
 def by_steps(trace: TraceData, chosen: pl.Expr) -> Run | None:
     """The average of the chosen steps."""
     leader = pace(trace)
-    own = leader.steps.filter(chosen) if leader else None
-    if own is None or not (own["launched"].sum() and own["duration_ns"].sum()):
+    if leader is None:
+        return _on_host(trace, chosen)
+    own = leader.steps.filter(chosen)
+    if not (own["launched"].sum() and own["duration_ns"].sum()):
         return None
     times = own.select(pl.col("duration_ns") / _TOGETHER).to_series().to_numpy()
     source = "markers" if own["repetitions"].is_null().all() else "repetition"
@@ -91,13 +94,34 @@ def by_layers(trace: TraceData, *, steady: bool = False) -> Run | None:
         return None
     rows = layer_rows(trace).join(runs, on="run", how="semi").filter(time > 0)
     layers = rows.group_by("name").agg(ns=time.sum() / len(runs), count=pl.len() / len(runs))
-    tables = {
-        name: pl.DataFrame(schema=dict.fromkeys(keys, str) | {"ns": float, "count": float})
-        for name, keys in KEYS.items()
-    }
     mean, spread = runs.select(mean=time.mean(), spread=time.std()).row(0)
     devices = sorted({device.name for device in trace.devices if device.name})
-    return Run(LAYERS, len(runs), mean, spread, devices, tables | {"kernels": layers})
+    return Run(LAYERS, len(runs), mean, spread, devices, _only("kernels", layers))
+
+
+def _on_host(trace: TraceData, chosen: pl.Expr) -> Run | None:
+    """PyTorch's steps on a CPU. Its phases stand as operators."""
+    steps = stepping(trace).table.filter(chosen)
+    if not (has_phases(trace) and steps["duration_ns"].sum()):
+        return None
+    spans = phase_spans(trace).filter("in_step")
+    spans = spans.join(steps, on=["family", "step_start"], how="semi")
+    table = spans.group_by(name=pl.col("role").replace_strict(PHASES)).agg(
+        shapes=pl.lit(None, pl.String),
+        ns=pl.col("own_ns").sum() / len(steps),
+        count=pl.len() / len(steps),
+    )
+    time = pl.col("duration_ns")
+    mean, spread = steps.select(mean=time.mean(), spread=time.std()).row(0)
+    return Run(HOST, len(steps), mean, spread, [], _only("operators", table))
+
+
+def _only(name: str, table: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    empty = {
+        each: pl.DataFrame(schema=dict.fromkeys(keys, str) | {"ns": float, "count": float})
+        for each, keys in KEYS.items()
+    }
+    return empty | {name: table}
 
 
 def _sample(trace: TraceData, chosen: pl.Expr) -> _Sample:

@@ -9,7 +9,7 @@ import polars as pl
 
 from accelscope.analysis.attribution import NO_LAUNCH, NO_OPERATOR
 from accelscope.analysis.comparison import Comparison, compare
-from accelscope.analysis.per_step import KEYS, LAYERS, Run
+from accelscope.analysis.per_step import HOST, KEYS, LAYERS, Run
 from accelscope.render.output import records, stacked
 from accelscope.render.parts import listing
 from accelscope.render.report import DEFAULT_ROWS
@@ -166,6 +166,7 @@ class Diff:
                 shown = shown.with_columns(
                     name=names.extend_constant(None, len(shown) - len(names)), whole_name="name"
                 )
+            title = "Host time by phase" if before.source == HOST else title
             columns = [*_TIMES, label(key, key, None if name == "kernels" else short_name)]
             if name == "operators" and shown["shapes"].is_not_null().any():
                 columns.append(label("inputs", "shapes", short_shapes))
