@@ -199,3 +199,12 @@ def test_forked_workers_record_or_are_told_why_not(tmp_path):
     assert "spawn method" in check(code, env={"TMPDIR": str(tmp_path)}).stderr
     assert not list(tmp_path.iterdir())
     recorded(tmp_path, "import accelscope\n" + textwrap.dedent(code))
+
+
+def test_a_region_states_its_window_and_has_no_note_of_it(tmp_path):
+    code = f"with accelscope.record({str(tmp_path / 'x.parquet')!r}): accelscope.mark('m')"
+    bare(f"import accelscope\n{code}")
+    trace = accelscope.load(tmp_path / "x.parquet")
+    (window,) = trace.metadata.windows
+    assert window.start_ns < trace.events["start_ns"].item() < window.end_ns
+    assert trace.metadata.notes == []

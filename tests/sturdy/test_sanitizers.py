@@ -52,6 +52,8 @@ def is_ours(report):
         return "ERROR" in report
     if "global 'context_lines'" in report:  # the sampler shares single words, and takes no lock
         return False
+    if "#0 made " in report:  # SYCL gives an old handle out again, through an allocator of its own
+        return False
     stacks = [each.strip().splitlines()[1:] for each in report.split("\n\n") if " of size " in each]
     frames = [
         [line for line in lines if " #" in line and "libtsan" not in line] for lines in stacks
@@ -144,6 +146,8 @@ def test_over_a_standin(sanitizer, place, tmp_path, backend):
     env = environment_of(backend, tmp_path)
     if backend == "cambricon":  # the build that publishes its launches
         env["LD_LIBRARY_PATH"] = str(tmp_path / "events")
+    if backend == "ascend":  # a sanitizer's dlopen does not know its caller's run path
+        env["LD_LIBRARY_PATH"] = str(tmp_path / "lib64")
     trace = sanitizer.record(place, [backend, "context"], command, env)
     assert len(trace.events.filter(kind=suite.work_kind)) == 8001
 
@@ -165,5 +169,6 @@ def test_sycl(sanitizer, place):
         pytest.skip("ACCELSCOPE_SYCL is not set")
     workload = textwrap.dedent(conformance_of("sycl.test_conformance").workload)
     command = [sys.executable, "-c", workload + SCENARIO.replace("1000", "50")]
-    trace = sanitizer.record(place, ["sycl", "opencl", "level-zero"], command, ENVIRONMENT)
+    env = ENVIRONMENT | {"LD_PRELOAD": "libstdc++.so.6"}  # or the sanitizer cannot follow a throw
+    trace = sanitizer.record(place, ["sycl", "opencl", "level-zero"], command, env)
     assert len(trace.events.filter(kind="kernel")) == 401
