@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from accelscope.api import Trace as Trace
-    from accelscope.backends.images import image_format as image_format
+    from accelscope.backends.meanings.images import image_format as image_format
     from accelscope.backends.protocol import Backend as Backend
     from accelscope.backends.protocol import Status as Status
     from accelscope.checks.footprints import Buffer as Buffer

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import accelscope
-from accelscope.backends.peaks import peaks_of
+from accelscope.backends.meanings.peaks import peaks_of
 from accelscope.testing import build, kernel, launch, on_device, operator
 
 BF16 = "c10::BFloat16"

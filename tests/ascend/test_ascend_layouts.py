@@ -5,7 +5,7 @@ import re
 import pytest
 
 from accelscope.backends.ascend.table import RECORDS, RESULTS, Activity
-from accelscope.backends.copiers import TYPES
+from accelscope.backends.kit.copiers import TYPES
 from tests.ascend.standin.building import HERE
 from tests.machines import compile_with
 from tests.support import sample

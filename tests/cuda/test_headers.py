@@ -12,12 +12,12 @@ from pathlib import Path
 
 import pytest
 
-from accelscope.backends.copiers import TYPES
 from accelscope.backends.cuda import words
 from accelscope.backends.cuda.records import RECORDS
 from accelscope.backends.cuda.results import driver_result_name, result_name
 from accelscope.backends.cuda.table import CHOSEN, FUNCTIONS
-from accelscope.backends.functions import TYPES as ARGUMENT_TYPES
+from accelscope.backends.kit.copiers import TYPES
+from accelscope.backends.kit.functions import TYPES as ARGUMENT_TYPES
 from accelscope.trace.kinds import Role
 from tests.cuda.standin.building import INCLUDES, compile_c
 

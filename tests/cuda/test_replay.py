@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from accelscope.backends.demangle import demangle
+from accelscope.backends.meanings.demangle import demangle
 
 CAPTURES = Path(__file__).with_name("captures")
 MEMORIES = {1: "pageable", 2: "pinned", 3: "device", 6: "device"}

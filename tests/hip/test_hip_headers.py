@@ -3,10 +3,10 @@
 import re
 import struct
 
-from accelscope.backends.copiers import TYPES
-from accelscope.backends.functions import TYPES as ARGUMENT_TYPES
 from accelscope.backends.hip.results import RESULTS
 from accelscope.backends.hip.table import COPIES, FUNCTIONS, RECORDS
+from accelscope.backends.kit.copiers import TYPES
+from accelscope.backends.kit.functions import TYPES as ARGUMENT_TYPES
 from tests.hip.standin.building import flags, header_folder
 from tests.machines import compile_with
 

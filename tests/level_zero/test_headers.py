@@ -4,7 +4,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from accelscope.backends.functions import TYPES
+from accelscope.backends.kit.functions import TYPES
 from accelscope.backends.level_zero.table import FUNCTIONS
 
 HEADER = Path("/usr/include/level_zero/ze_api.h")

@@ -7,7 +7,7 @@ import sys
 import polars as pl
 import pytest
 
-from accelscope.backends.functions import TYPES
+from accelscope.backends.kit.functions import TYPES
 from accelscope.backends.opencl.results import result_name
 from accelscope.backends.opencl.table import DISPATCH, FUNCTIONS
 from tests.recording.support import bare, compiled, launches, need, recorded, rows

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from accelscope.backends.functions import TYPES
+from accelscope.backends.kit.functions import TYPES
 from accelscope.backends.sycl.results import result_name
 from accelscope.backends.sycl.table import FUNCTIONS
 from tests.sycl.runtime import HAS_PLUGINS, PREFIX

@@ -16,7 +16,7 @@ from accelscope.analysis.selectors import (
 )
 from accelscope.analysis.timeline import Timeline, timeline, timeline_with_ids
 from accelscope.analysis.totals import largest_first, share
-from accelscope.backends.frameworks import is_implementation, is_user_frame
+from accelscope.backends.meanings.frameworks import is_implementation, is_user_frame
 from accelscope.trace.data import TraceData
 from accelscope.trace.kinds import Role
 

@@ -9,9 +9,9 @@ from accelscope.analysis.loops.nesting import nearest
 from accelscope.analysis.selectors import IS_COMPUTE, IS_OPERATOR
 from accelscope.analysis.timeline import Timeline, timeline
 from accelscope.analysis.totals import largest_first
-from accelscope.backends.operator_costs import cost, cost_precedence
-from accelscope.backends.peaks import peaks_of
-from accelscope.backends.tensor_cores import is_plain_fp32_product
+from accelscope.backends.meanings.operator_costs import cost, cost_precedence
+from accelscope.backends.meanings.peaks import peaks_of
+from accelscope.backends.meanings.tensor_cores import is_plain_fp32_product
 from accelscope.trace.data import TraceData
 
 _NAME = pl.col("name").cast(pl.String)

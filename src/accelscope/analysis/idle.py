@@ -25,7 +25,7 @@ from accelscope.analysis.selectors import (
 from accelscope.analysis.stream_waits import stream_waits
 from accelscope.analysis.timeline import Timeline, timeline
 from accelscope.analysis.windows import breaks
-from accelscope.backends.frameworks import as_place
+from accelscope.backends.meanings.frameworks import as_place
 from accelscope.trace.data import TraceData
 from accelscope.trace.kinds import Role
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from accelscope.backends.frameworks import INFERRED_STEPS
+from accelscope.backends.meanings.frameworks import INFERRED_STEPS
 from accelscope.trace.kinds import WORK, Kind, Memory, Role
 
 

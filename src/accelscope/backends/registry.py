@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
 
-from accelscope.backends.probe import ProbeBackend
+from accelscope.backends.kit.probe import ProbeBackend
 from accelscope.backends.protocol import Backend
 from accelscope.plugins import load_plugins
 from accelscope.trace.errors import AccelscopeError

@@ -21,8 +21,8 @@ from accelscope.analysis.pace import Pace, pace
 from accelscope.analysis.selectors import IS_OPERATOR, has_role, name_if
 from accelscope.analysis.timeline import timeline
 from accelscope.analysis.windows import unrecorded_ns
-from accelscope.backends.advice import advice
-from accelscope.backends.frameworks import (
+from accelscope.backends.meanings.advice import advice
+from accelscope.backends.meanings.frameworks import (
     FRAMEWORKS,
     IS_JITTED_CALL,
     is_library_marker,

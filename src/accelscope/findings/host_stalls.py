@@ -6,7 +6,7 @@ import polars as pl
 
 from accelscope.analysis.phases import marked_steps, phase_spans
 from accelscope.analysis.timeline import timeline
-from accelscope.backends.advice import advice
+from accelscope.backends.meanings.advice import advice
 from accelscope.findings.naming import chief_line, chief_name, seen_within
 from accelscope.findings.protocol import Finding
 from accelscope.trace.data import TraceData

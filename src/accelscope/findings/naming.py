@@ -8,7 +8,7 @@ from accelscope.analysis.attribution import FRAME, frame_sites
 from accelscope.analysis.sampling import sampled
 from accelscope.analysis.selectors import IS_SAMPLE
 from accelscope.analysis.timeline import Timeline
-from accelscope.backends.frameworks import frame_place
+from accelscope.backends.meanings.frameworks import frame_place
 
 _NAME = pl.col("name").cast(pl.String)
 _WITHIN_A_BURST_NS = 200_000

@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import polars as pl
 
-from accelscope.backends.classify import call_role, kernel_kind, kernel_operation
-from accelscope.backends.demangle import demangle
+from accelscope.backends.meanings.classify import call_role, kernel_kind, kernel_operation
+from accelscope.backends.meanings.demangle import demangle
 from accelscope.readers.columns import args_json, count_gaps, per_name
 from accelscope.readers.protocol import Wanted
 from accelscope.trace.data import TraceData

@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from accelscope.backends.classify import range_operation
-from accelscope.backends.frameworks import TORCH_ROLES
+from accelscope.backends.meanings.classify import range_operation
+from accelscope.backends.meanings.frameworks import TORCH_ROLES
 from accelscope.readers.columns import first_of, per_name
 from accelscope.trace.kinds import Kind, Role
 from accelscope.trace.schema import KIND, LABEL, ROLE

@@ -9,7 +9,7 @@ from typing import cast
 
 import polars as pl
 
-from accelscope.backends.decoding import Decoder, Process
+from accelscope.backends.kit.decoding import Decoder, Process
 from accelscope.backends.registry import package_of
 from accelscope.spool.cursor import Cursor, Records, open_records
 from accelscope.spool.root import Spool

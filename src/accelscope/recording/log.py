@@ -8,8 +8,8 @@ from typing import Any
 
 import polars as pl
 
-from accelscope.backends.decoding import view
-from accelscope.backends.demangle import demangle
+from accelscope.backends.kit.decoding import view
+from accelscope.backends.meanings.demangle import demangle
 from accelscope.backends.registry import BUILT_IN, built_in
 from accelscope.recording.harvest import Batch
 from accelscope.recording.log_level import LogLevel

@@ -6,7 +6,11 @@ from accelscope.recording.processes import RecordedProcess
 
 
 def explain_no_work(
-    processes: Sequence[RecordedProcess], backends: Sequence[str], status: int | None
+    processes: Sequence[RecordedProcess],
+    backends: Sequence[str],
+    status: int | None,
+    *,
+    ran_a_model: bool,
 ) -> str:
     if status is not None and status > 0:
         return f"No device work was recorded: the program failed first, with exit status {status}."
@@ -17,6 +21,8 @@ def explain_no_work(
             f"No device work was recorded: the program opened a device ({_listed(with_devices)}) "
             "and gave it no work. Check that it does not fall back to the CPU."
         )
+    if ran_a_model:
+        return "No device work was recorded: PyTorch ran on the CPU."
     if started:
         return (
             f"No device work was recorded: the program started {_listed(started)} and used no "

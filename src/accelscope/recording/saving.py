@@ -20,6 +20,9 @@ from accelscope.trace.metadata import Metadata
 
 # Polars holds many pieces at once. Pieces of this size are as fast as its usual, larger ones.
 ROWS_IN_FLIGHT = 1 << 14
+# Communication counts, since a job of ranks needs no device.
+_IS_WORK = pl.col("kind").is_in(WORK) | (pl.col("role") == Role.COMMUNICATE.value)
+_IS_FORWARD = pl.col("role") == Role.FORWARD.value
 
 
 def save(launch: Launch, output: OutputName) -> list[Path]:
@@ -47,17 +50,16 @@ def write_traces(launch: Launch, output: OutputName, *, is_over: bool) -> list[P
         if not is_over:
             del metadata.health[Health.LEFT_RUNNING]
         is_whole = not metadata.health[Health.DROPPED] and not metadata.windows
-        if is_whole and not len(_first_work(trace)):
-            metadata.note(explain_no_work(group, launch.backends, launch.program.status))
+        if is_whole and not _has_any(trace, _IS_WORK):
+            status, ran = launch.program.status, _has_any(trace, _IS_FORWARD)
+            metadata.note(explain_no_work(group, launch.backends, status, ran_a_model=ran))
         with pl.Config(streaming_chunk_size=ROWS_IN_FLIGHT):
             paths.append(output.write(rank, partial(file.write, trace)))
     return paths
 
 
-def _first_work(trace: TraceData) -> pl.DataFrame:
-    """Communication counts, since a job of ranks needs no device."""
-    is_work = pl.col("kind").is_in(WORK) | (pl.col("role") == Role.COMMUNICATE.value)
-    return trace.scan().filter(is_work).select("kind").head(1).collect()
+def _has_any(trace: TraceData, condition: pl.Expr) -> bool:
+    return not trace.scan().filter(condition).select("kind").head(1).collect().is_empty()
 
 
 def _files(

@@ -6,7 +6,7 @@ from accelscope.analysis.lines import lines
 from accelscope.analysis.phases import longest_process, marked_steps, phases
 from accelscope.analysis.places import PROCESS
 from accelscope.analysis.timeline import timeline
-from accelscope.backends.frameworks import frame_place
+from accelscope.backends.meanings.frameworks import frame_place
 from accelscope.render.parts import SHARE, TOTAL, listing
 from accelscope.render.text import INDENT, Column, grid, label, paragraph
 from accelscope.trace.data import TraceData

@@ -18,8 +18,7 @@ function(add_probe NAME)
   file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.c)
   if(EXISTS ${CMAKE_CURRENT_LIST_DIR}/generate.py)
     file(GLOB tables ${CMAKE_CURRENT_LIST_DIR}/*.py ${CMAKE_CURRENT_LIST_DIR}/*.txt
-         ${PACKAGE}/backends/functions.py
-         ${PACKAGE}/backends/wrappers.py ${PACKAGE}/backends/copiers.py)
+         ${PACKAGE}/backends/kit/*.py)
     add_custom_command(
       OUTPUT ${NAME}_generated.h
       COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=${CMAKE_SOURCE_DIR}/src

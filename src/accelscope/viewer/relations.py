@@ -7,7 +7,7 @@ from accelscope.analysis.attribution import FRAME, IS_MODULE, IS_USER_FRAME, for
 from accelscope.analysis.selectors import IS_FRAME, IS_OPERATOR
 from accelscope.analysis.spans import Spans
 from accelscope.analysis.timeline import Timeline, timeline, timeline_with_ids
-from accelscope.backends.frameworks import frame_place
+from accelscope.backends.meanings.frameworks import frame_place
 from accelscope.drawing.tracks import track_numbers
 from accelscope.viewer.scene import Json, Scene
 

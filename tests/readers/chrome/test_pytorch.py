@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from accelscope.backends.classify import call_role, kernel_kind
+from accelscope.backends.meanings.classify import call_role, kernel_kind
 from tests.readers.chrome.traces import load, named, rows, span, training
 
 

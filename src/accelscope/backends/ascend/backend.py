@@ -4,12 +4,11 @@ import ctypes
 import os
 import re
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from accelscope.backends.functions import Function
-from accelscope.backends.installed import below, find_library, loaded_library, require
-from accelscope.backends.probe import ProbeBackend
+from accelscope.backends.kit.installed import below, find_library, loaded_library, require
+from accelscope.backends.kit.probe import ProbeBackend
 from accelscope.backends.protocol import Status
 from accelscope.trace.errors import AccelscopeError, VendorError
 
@@ -33,12 +32,6 @@ class Ascend(ProbeBackend):
         self._is_recording = False
         self._watched: set[int] = set()
         self._marker_domains: dict[str, bool] = {}
-
-    @property
-    def functions(self) -> Sequence[Function]:
-        from accelscope.backends.ascend.table import FUNCTIONS
-
-        return FUNCTIONS
 
     def result_name(self, result: int) -> str:
         return "?"  # MSPTI does not say how a call ended

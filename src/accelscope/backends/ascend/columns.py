@@ -9,9 +9,9 @@ from typing import Any
 import polars as pl
 from numpy.typing import NDArray
 
-from accelscope.backends.activity import Columns, Records, times, valid
 from accelscope.backends.ascend.table import Activity
-from accelscope.backends.decoding import Process
+from accelscope.backends.kit.activity import Columns, Records, times, valid
+from accelscope.backends.kit.decoding import Process
 from accelscope.spool.texts import per_distinct
 from accelscope.trace.kinds import Role
 from accelscope.trace.schema import ROLE

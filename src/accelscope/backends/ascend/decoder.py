@@ -3,7 +3,6 @@
 import numpy as np
 import polars as pl
 
-from accelscope.backends.activity import Records, distinct, nonzero
 from accelscope.backends.ascend import gaps, host, markers, words
 from accelscope.backends.ascend.collectives import collectives
 from accelscope.backends.ascend.columns import (
@@ -16,8 +15,9 @@ from accelscope.backends.ascend.columns import (
 )
 from accelscope.backends.ascend.joining import finish
 from accelscope.backends.ascend.table import RECORDS, Activity
-from accelscope.backends.decoding import Process, events, known, view
-from accelscope.backends.demangle import demangle
+from accelscope.backends.kit.activity import Records, distinct, nonzero
+from accelscope.backends.kit.decoding import Process, events, known, view
+from accelscope.backends.meanings.demangle import demangle
 from accelscope.spool.files import Rows
 from accelscope.spool.layout import record
 from accelscope.spool.texts import per_distinct

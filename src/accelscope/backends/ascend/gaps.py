@@ -4,9 +4,9 @@ from collections import Counter
 
 import polars as pl
 
-from accelscope.backends.activity import Records
 from accelscope.backends.ascend.columns import GAP, held_back, made_from
-from accelscope.backends.decoding import Process, events
+from accelscope.backends.kit.activity import Records
+from accelscope.backends.kit.decoding import Process, events
 from accelscope.trace.health import Health
 from accelscope.trace.kinds import Kind, Role
 from accelscope.trace.schema import KIND, LABEL

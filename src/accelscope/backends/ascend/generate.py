@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from accelscope.backends.ascend import table
-from accelscope.backends.copiers import c_texts, copiers, vendor_functions
+from accelscope.backends.kit.copiers import c_texts, copiers, vendor_functions
 
 REQUIRED = """
     Subscribe Unsubscribe ActivityRegisterCallbacks ActivityEnable ActivityDisable ActivityFlushAll

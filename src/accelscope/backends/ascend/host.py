@@ -3,7 +3,6 @@
 import numpy as np
 import polars as pl
 
-from accelscope.backends.activity import Records, distinct, nonzero, valid
 from accelscope.backends.ascend import words
 from accelscope.backends.ascend.columns import (
     CALLBACK,
@@ -17,8 +16,9 @@ from accelscope.backends.ascend.columns import (
     timed,
 )
 from accelscope.backends.ascend.table import FUNCTIONS, Activity
-from accelscope.backends.decoding import Process, events, known, view
-from accelscope.backends.records import CALL, CommonRecords
+from accelscope.backends.kit.activity import Records, distinct, nonzero, valid
+from accelscope.backends.kit.decoding import Process, events, known, view
+from accelscope.backends.kit.records import CALL, CommonRecords
 from accelscope.spool.files import Rows
 from accelscope.spool.texts import per_distinct
 from accelscope.trace.kinds import Kind, Memory, Role

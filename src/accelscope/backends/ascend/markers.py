@@ -5,7 +5,6 @@ from collections import Counter
 import numpy as np
 import polars as pl
 
-from accelscope.backends.activity import Records
 from accelscope.backends.ascend.columns import (
     earliest,
     held_back,
@@ -13,7 +12,8 @@ from accelscope.backends.ascend.columns import (
     texts,
 )
 from accelscope.backends.ascend.table import Activity
-from accelscope.backends.decoding import Process, known
+from accelscope.backends.kit.activity import Records
+from accelscope.backends.kit.decoding import Process, known
 from accelscope.trace.health import Health
 from accelscope.trace.kinds import Kind
 from accelscope.trace.schema import KIND

@@ -4,7 +4,7 @@ import ctypes
 import os
 import sys
 
-from accelscope.backends.installed import below, checked_calls, find_library
+from accelscope.backends.kit.installed import below, checked_calls, find_library
 
 # MSPTI times copies and fills on the host, so they are calls.
 EXPECTED = {"api": 2, "memory": 2}

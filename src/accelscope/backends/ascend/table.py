@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
-from accelscope.backends.classify import call_role
-from accelscope.backends.copiers import Record
-from accelscope.backends.wrappers import Entry
+from accelscope.backends.kit.copiers import Record
+from accelscope.backends.kit.wrappers import Entry
+from accelscope.backends.meanings.classify import call_role
 from accelscope.trace.kinds import Role
 
 

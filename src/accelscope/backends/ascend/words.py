@@ -3,7 +3,7 @@
 import json
 import re
 
-from accelscope.backends.classify import call_role, kernel_kind
+from accelscope.backends.meanings.classify import call_role, kernel_kind
 from accelscope.trace.kinds import Kind, Memory, Role
 
 BACKEND = "ascend"

@@ -5,8 +5,8 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from accelscope.backends.installed import below, exports, find_library, loaded_library, require
-from accelscope.backends.probe import ProbeBackend
+from accelscope.backends.kit.installed import below, exports, find_library, loaded_library, require
+from accelscope.backends.kit.probe import ProbeBackend
 from accelscope.backends.protocol import Status
 from accelscope.trace.errors import AccelscopeError
 

@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
-from accelscope.backends.activity import distinct, readable
 from accelscope.backends.cambricon import table
-from accelscope.backends.decoding import Process, view
-from accelscope.backends.records import CALL, WORK, CommonRecords
+from accelscope.backends.kit.activity import distinct, readable
+from accelscope.backends.kit.decoding import Process, view
+from accelscope.backends.kit.records import CALL, WORK, CommonRecords
 from accelscope.spool.files import Rows
 from accelscope.spool.layout import record
 from accelscope.spool.texts import per_distinct

@@ -1,8 +1,8 @@
 """Prints the probe's tables and wrappers as C. The build runs this."""
 
-from accelscope.backends import wrappers
 from accelscope.backends.cambricon.table import FUNCTIONS, LAUNCH, STATUSES, WRAPPED
-from accelscope.backends.copiers import c_texts, vendor_functions
+from accelscope.backends.kit import wrappers
+from accelscope.backends.kit.copiers import c_texts, vendor_functions
 
 TIMING = """
     GetDevice SetDevice NotifierCreate NotifierDestroy PlaceNotifier QueryNotifier

@@ -6,7 +6,7 @@ import sys
 
 from accelscope.backends.cambricon.backend import RUNTIME, installed
 from accelscope.backends.cambricon.table import result_name
-from accelscope.backends.installed import checked_calls
+from accelscope.backends.kit.installed import checked_calls
 
 EXPECTED = {"api": 4, "memory": 2}
 SIZE = 1 << 20

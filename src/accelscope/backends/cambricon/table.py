@@ -1,6 +1,6 @@
 """The functions of CNRT that the probe stands in front of, and its codes. The build uses this."""
 
-from accelscope.backends.wrappers import Entry
+from accelscope.backends.kit.wrappers import Entry
 from accelscope.trace.kinds import Kind, Memory, Role
 
 # The probe's own C has these three. The last two stand for mlu-ops's events.

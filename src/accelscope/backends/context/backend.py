@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from accelscope.backends.probe import ProbeBackend
+from accelscope.backends.kit.probe import ProbeBackend
 from accelscope.backends.protocol import Status
 from accelscope.spool.libraries import probe_path
 from accelscope.trace.errors import AccelscopeError

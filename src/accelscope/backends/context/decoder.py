@@ -9,8 +9,8 @@ import polars as pl
 
 from accelscope.backends.context.inputs import described
 from accelscope.backends.context.inside.layout import WHATS, Span
-from accelscope.backends.decoding import Process, events, frames, known, view
-from accelscope.backends.frameworks import INFERRED_STEPS, TORCH_ROLES
+from accelscope.backends.kit.decoding import Process, events, frames, known, view
+from accelscope.backends.meanings.frameworks import INFERRED_STEPS, TORCH_ROLES
 from accelscope.spool.files import Rows
 from accelscope.spool.texts import per_distinct
 from accelscope.trace.kinds import Kind, Role

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from accelscope.backends.cuda import discovery
 from accelscope.backends.cuda.results import result_name
-from accelscope.backends.probe import ProbeBackend
+from accelscope.backends.kit.probe import ProbeBackend
 from accelscope.backends.protocol import Status
 from accelscope.trace.errors import AccelscopeError, VendorError
 

@@ -6,14 +6,22 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from accelscope.backends.activity import Columns, Records, distinct, nonzero, readable, times, valid
-from accelscope.backends.classify import call_role
 from accelscope.backends.cuda import words
 from accelscope.backends.cuda.graphs import decode_nodes
 from accelscope.backends.cuda.joining import finish
 from accelscope.backends.cuda.records import RECORDS
 from accelscope.backends.cuda.results import NOT_READY, driver_result_name, result_name
-from accelscope.backends.decoding import Process, decode_images, events, frames, known, view
+from accelscope.backends.kit.activity import (
+    Columns,
+    Records,
+    distinct,
+    nonzero,
+    readable,
+    times,
+    valid,
+)
+from accelscope.backends.kit.decoding import Process, decode_images, events, frames, known, view
+from accelscope.backends.meanings.classify import call_role
 from accelscope.spool.files import Rows
 from accelscope.spool.layout import record
 from accelscope.spool.texts import per_distinct

@@ -1,8 +1,8 @@
 """Prints the probe's tables, and the functions that copy each record, as C. The build runs this."""
 
-from accelscope.backends.copiers import copiers
 from accelscope.backends.cuda.records import RECORDS
 from accelscope.backends.cuda.table import CHOSEN, FUNCTIONS, NEVER_BLOCK, Entry
+from accelscope.backends.kit.copiers import copiers
 from accelscope.trace.kinds import Role
 
 

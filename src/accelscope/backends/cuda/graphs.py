@@ -5,7 +5,7 @@ Instantiating a graph clones its nodes, and replayed work names the clones.
 
 import polars as pl
 
-from accelscope.backends.decoding import view
+from accelscope.backends.kit.decoding import view
 from accelscope.spool.files import Rows
 from accelscope.spool.layout import record
 from accelscope.trace.kinds import Kind, Role

@@ -4,8 +4,8 @@ from collections import Counter
 
 import polars as pl
 
-from accelscope.backends.activity import count_unlinked
 from accelscope.backends.cuda.graphs import with_captures
+from accelscope.backends.kit.activity import count_unlinked
 from accelscope.trace.health import Health
 
 _AWAITED = ["awaited_stream", "awaited_correlation"]

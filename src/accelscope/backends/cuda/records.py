@@ -3,7 +3,7 @@
 CUPTI 12 and 13 only ever add members at a record's end, so one set of offsets serves them all.
 """
 
-from accelscope.backends.copiers import Record
+from accelscope.backends.kit.copiers import Record
 
 # What the program's Python code had open during the call.
 SCOPE = {"user_id": "u8", "task": "u4", "has_user_id": "u1"}

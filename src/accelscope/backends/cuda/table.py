@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from accelscope.backends.classify import call_role
-from accelscope.backends.functions import Function
+from accelscope.backends.kit.functions import Function
+from accelscope.backends.meanings.classify import call_role
 
 # A call is recorded if its name goes on, after "cuda" or "cu", with one of these. They move data,
 # launch, wait, allocate or load. Recording the others too costs about as much again.

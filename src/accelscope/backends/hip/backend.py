@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from accelscope.backends.installed import below, find_library, loaded_library, require
-from accelscope.backends.probe import ProbeBackend
+from accelscope.backends.kit.installed import below, find_library, loaded_library, require
+from accelscope.backends.kit.probe import ProbeBackend
 from accelscope.backends.protocol import Status
 from accelscope.trace.errors import AccelscopeError, TooLateError
 

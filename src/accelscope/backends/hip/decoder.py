@@ -6,7 +6,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from accelscope.backends.activity import (
+from accelscope.backends.hip.results import result_name
+from accelscope.backends.hip.table import COPIES, FUNCTIONS, RECORDS, SIDES
+from accelscope.backends.kit.activity import (
     Columns,
     Records,
     count_unlinked,
@@ -15,10 +17,8 @@ from accelscope.backends.activity import (
     readable,
     times,
 )
-from accelscope.backends.decoding import Process, decode_markers, events, known, view
-from accelscope.backends.hip.results import result_name
-from accelscope.backends.hip.table import COPIES, FUNCTIONS, RECORDS, SIDES
-from accelscope.backends.records import CommonRecords
+from accelscope.backends.kit.decoding import Process, decode_markers, events, known, view
+from accelscope.backends.kit.records import CommonRecords
 from accelscope.spool.files import Rows
 from accelscope.spool.layout import record
 from accelscope.spool.texts import per_distinct

@@ -1,7 +1,7 @@
 """Prints the probe's tables, and the functions that copy each record, as C. The build runs this."""
 
-from accelscope.backends.copiers import copiers, vendor_functions
 from accelscope.backends.hip.table import FUNCTIONS, RECORDS
+from accelscope.backends.kit.copiers import copiers, vendor_functions
 
 REQUIRED = """
     create_context start_context create_buffer flush_buffer

@@ -6,7 +6,7 @@ import sys
 
 from accelscope.backends.hip.backend import RUNTIME, installed
 from accelscope.backends.hip.results import result_name
-from accelscope.backends.installed import checked_calls
+from accelscope.backends.kit.installed import checked_calls
 
 EXPECTED = {"api": 4, "kernel": 1}
 SIZE = 1 << 24

@@ -6,13 +6,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from accelscope.backends.decoding import Process, events, known, view
 from accelscope.backends.intel_npu import layout
 from accelscope.backends.intel_npu.names import is_variant
 from accelscope.backends.intel_npu.rows import STATUS, chief_engine, layer_numbers, task_numbers
 from accelscope.backends.intel_npu.table import FUNCTIONS
 from accelscope.backends.intel_npu.words import ENGINES, LAYER_STREAM
-from accelscope.backends.records import HAS_USER_ID, CommonRecords
+from accelscope.backends.kit.decoding import Process, events, known, view
+from accelscope.backends.kit.records import HAS_USER_ID, CommonRecords
 from accelscope.backends.ze.results import result_name
 from accelscope.spool.files import Rows
 from accelscope.trace.health import Health

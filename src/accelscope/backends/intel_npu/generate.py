@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from accelscope.backends.functions import TYPES, Function
 from accelscope.backends.intel_npu import words
 from accelscope.backends.intel_npu.table import (
     FUNCTIONS,
@@ -13,7 +12,8 @@ from accelscope.backends.intel_npu.table import (
     Hook,
     Slot,
 )
-from accelscope.backends.wrappers import c_function, constants, pointer_type, recorded_call
+from accelscope.backends.kit.functions import TYPES, Function
+from accelscope.backends.kit.wrappers import c_function, constants, pointer_type, recorded_call
 
 _TABLES = {GRAPH: "graph_table", PROFILING: "profiling_table"}
 _NUMBERS = {

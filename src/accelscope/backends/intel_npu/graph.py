@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from accelscope.backends.functions import Function
 from accelscope.backends.intel_npu.driver import Driver
 from accelscope.backends.intel_npu.words import GRAPH_DESCRIPTION
+from accelscope.backends.kit.functions import Function
 from accelscope.backends.ze.loader import FOREVER, description
 from accelscope.spool.layout import record
 from accelscope.trace.errors import AccelscopeError

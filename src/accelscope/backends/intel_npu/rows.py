@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from accelscope.backends.decoding import known
 from accelscope.backends.intel_npu.words import ENGINES
+from accelscope.backends.kit.decoding import known
 from accelscope.spool.texts import per_distinct
 from accelscope.trace.kinds import LayerStatus
 from accelscope.trace.schema import LABEL

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from accelscope.backends.wrappers import Entry
+from accelscope.backends.kit.wrappers import Entry
 from accelscope.trace.kinds import Role
 
 GRAPH, PROFILING = "ZE_extension_graph", "ZE_extension_profiling_data"

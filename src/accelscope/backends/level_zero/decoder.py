@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from accelscope.backends.decoding import Process, view
+from accelscope.backends.kit.decoding import Process, view
+from accelscope.backends.kit.records import WORK, CommonRecords
 from accelscope.backends.level_zero.table import FUNCTIONS
 from accelscope.backends.level_zero.timers import Timer
-from accelscope.backends.records import WORK, CommonRecords
 from accelscope.backends.ze.results import result_name
 from accelscope.spool.files import Rows
 from accelscope.spool.layout import record

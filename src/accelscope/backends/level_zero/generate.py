@@ -3,9 +3,9 @@
 The layer hands a callback the address of each argument, so one can be changed for the driver.
 """
 
-from accelscope.backends.functions import TYPES
+from accelscope.backends.kit.functions import TYPES
+from accelscope.backends.kit.wrappers import c_function, constants, packed_arguments, pointer_type
 from accelscope.backends.level_zero.table import FUNCTIONS, Entry
-from accelscope.backends.wrappers import c_function, constants, packed_arguments, pointer_type
 
 
 def callback(side: str, entry: Entry, statements: list[object]) -> str:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from accelscope.backends import wrappers
-from accelscope.backends.classify import call_role
-from accelscope.backends.functions import listed
+from accelscope.backends.kit import wrappers
+from accelscope.backends.kit.functions import listed
+from accelscope.backends.meanings.classify import call_role
 from accelscope.trace.kinds import Kind, Memory, Role
 
 

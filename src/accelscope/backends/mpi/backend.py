@@ -1,7 +1,7 @@
 """Having the probe stand in front of whichever MPI the program loads."""
 
+from accelscope.backends.kit.redirecting import RedirectingBackend
 from accelscope.backends.protocol import Status
-from accelscope.backends.redirecting import RedirectingBackend
 
 
 class MPI(RedirectingBackend):

@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from accelscope.backends.decoding import Process, known, view, without_empty_columns
+from accelscope.backends.kit.decoding import Process, known, view, without_empty_columns
+from accelscope.backends.kit.records import CommonRecords
 from accelscope.backends.mpi import forms
 from accelscope.backends.mpi.abi import ABIS
 from accelscope.backends.mpi.backend import BACKEND
@@ -18,7 +19,6 @@ from accelscope.backends.mpi.records import (
     RESTARTED,
 )
 from accelscope.backends.mpi.table import FUNCTIONS
-from accelscope.backends.records import CommonRecords
 from accelscope.spool.files import Rows
 from accelscope.trace.kinds import Kind, Operation, Role
 from accelscope.trace.schema import COLUMNS, KIND, LABEL, ROLE

@@ -1,9 +1,9 @@
 """Prints the probe's wrappers and tables, as C. The build runs this."""
 
+from accelscope.backends.kit.wrappers import c_function, constants, packed_arguments, pointer_type
 from accelscope.backends.mpi.abi import ABIS, CONSTANTS
 from accelscope.backends.mpi.signatures import Call, Side
 from accelscope.backends.mpi.table import FUNCTIONS
-from accelscope.backends.wrappers import c_function, constants, packed_arguments, pointer_type
 
 HANDLES = {
     "comm",

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from accelscope.backends.records import CALL
+from accelscope.backends.kit.records import CALL
 from accelscope.spool.layout import record
 
 RESTARTED, HAS_STATUS, ABI_SHIFT = 1 << 8, 1 << 9, 10

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from accelscope.backends.wrappers import Entry
+from accelscope.backends.kit.wrappers import Entry
 from accelscope.trace.kinds import Role
 
 

@@ -4,8 +4,8 @@ import ctypes
 import sys
 from pathlib import Path
 
+from accelscope.backends.kit.redirecting import RedirectingBackend
 from accelscope.backends.protocol import Status
-from accelscope.backends.redirecting import RedirectingBackend
 
 NAMES = ["libnccl.so.2", "librccl.so.1"]
 

@@ -4,10 +4,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from accelscope.backends.decoding import Process, known, view, without_empty_columns
+from accelscope.backends.kit.decoding import Process, known, view, without_empty_columns
+from accelscope.backends.kit.records import CALL, CommonRecords
 from accelscope.backends.nccl.backend import BACKEND
 from accelscope.backends.nccl.table import FUNCTIONS, IN_PROGRESS, REDUCTIONS, TYPES, Use
-from accelscope.backends.records import CALL, CommonRecords
 from accelscope.spool.files import Rows
 from accelscope.spool.texts import per_distinct
 from accelscope.trace.kinds import Kind

@@ -1,7 +1,7 @@
 """Prints the probe's wrappers, as C. The build runs this."""
 
+from accelscope.backends.kit.wrappers import c_function, constants, packed_arguments
 from accelscope.backends.nccl.table import FUNCTIONS, IN_PROGRESS, Call
-from accelscope.backends.wrappers import c_function, constants, packed_arguments
 
 # The record's field for each parameter.
 FIELDS = {

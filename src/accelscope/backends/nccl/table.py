@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from accelscope.backends.wrappers import Entry
+from accelscope.backends.kit.wrappers import Entry
 from accelscope.trace.kinds import Operation, Role
 
 # Which members use a buffer, and whether it has a part for each member.

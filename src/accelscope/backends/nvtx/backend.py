@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Mapping
 
-from accelscope.backends.probe import ProbeBackend
+from accelscope.backends.kit.probe import ProbeBackend
 from accelscope.backends.protocol import Status
 from accelscope.trace.errors import TooLateError
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from accelscope.backends.decoding import Process, decode_markers
+from accelscope.backends.kit.decoding import Process, decode_markers
 from accelscope.spool.files import Rows
 
 

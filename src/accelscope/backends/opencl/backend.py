@@ -4,9 +4,9 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from accelscope.backends.kit.probe import ProbeBackend
 from accelscope.backends.opencl import discovery
 from accelscope.backends.opencl.results import result_name
-from accelscope.backends.probe import ProbeBackend
 from accelscope.backends.protocol import Status
 from accelscope.trace.errors import TooLateError
 

@@ -6,8 +6,8 @@ function pointer carries no data. So each wrapper has a few numbered entry point
 
 import re
 
+from accelscope.backends.kit.wrappers import c_function, constants, packed_arguments, pointer_type
 from accelscope.backends.opencl.table import DISPATCH, EXTENSIONS, FUNCTIONS, Entry
-from accelscope.backends.wrappers import c_function, constants, packed_arguments, pointer_type
 
 COPIES = range(8)
 # These come with every launch, and take less time than finding their line of Python.

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from accelscope.backends import wrappers
+from accelscope.backends.kit import wrappers
 from accelscope.trace.kinds import Kind, Memory, Role
 
 HOST, DEVICE, PINNED, MANAGED = Memory.HOST, Memory.DEVICE, Memory.PINNED, Memory.MANAGED

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from accelscope.backends.decoding import Process, decode_markers, events, known, view
+from accelscope.backends.kit.decoding import Process, decode_markers, events, known, view
 from accelscope.backends.python.layout import CHOICES, CODES, PLACES, TEXTS
 from accelscope.spool.files import Rows
 from accelscope.trace.kinds import Kind

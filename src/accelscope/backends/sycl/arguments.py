@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from accelscope.backends.decoding import known
-from accelscope.backends.demangle import demangle
-from accelscope.backends.functions import TYPES
+from accelscope.backends.kit.decoding import known
+from accelscope.backends.kit.functions import TYPES
+from accelscope.backends.meanings.demangle import demangle
 from accelscope.backends.sycl.lines import Lines
 from accelscope.backends.sycl.table import FUNCTIONS, OTHER
 from accelscope.spool.layout import record

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from accelscope.backends.probe import ProbeBackend
+from accelscope.backends.kit.probe import ProbeBackend
 from accelscope.backends.protocol import Status
 from accelscope.spool.libraries import mapped_libraries
 from accelscope.trace.errors import AccelscopeError

@@ -5,12 +5,12 @@ import re
 import numpy as np
 import polars as pl
 
-from accelscope.backends.decoding import Process, known, view
-from accelscope.backends.records import CALL, CommonRecords
+from accelscope.backends.kit.decoding import Process, known, view
+from accelscope.backends.kit.records import CALL, CommonRecords
+from accelscope.backends.kit.wrappers import Entry
 from accelscope.backends.sycl.arguments import described
 from accelscope.backends.sycl.results import result_name
 from accelscope.backends.sycl.table import FUNCTIONS, OTHER, ROOM
-from accelscope.backends.wrappers import Entry
 from accelscope.spool.files import Rows
 from accelscope.spool.layout import record
 

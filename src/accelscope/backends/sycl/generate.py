@@ -2,9 +2,9 @@
 
 import struct
 
-from accelscope.backends.functions import TYPES
+from accelscope.backends.kit.functions import TYPES
+from accelscope.backends.kit.wrappers import Entry, c_function
 from accelscope.backends.sycl.table import FUNCTIONS, OTHER, ROOM
-from accelscope.backends.wrappers import Entry, c_function
 from accelscope.trace.kinds import Role
 
 # The parameters that can tell who serves a call, the most telling first.

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from accelscope.backends.classify import call_role
-from accelscope.backends.functions import listed
-from accelscope.backends.wrappers import Entry
+from accelscope.backends.kit.functions import listed
+from accelscope.backends.kit.wrappers import Entry
+from accelscope.backends.meanings.classify import call_role
 from accelscope.trace.kinds import Role
 
 # The room for a call's arguments, in bytes.

@@ -6,9 +6,9 @@ from functools import cached_property
 from importlib import import_module
 
 from accelscope.backends.context.backend import run_inside
-from accelscope.backends.probe import ProbeBackend
+from accelscope.backends.kit.probe import ProbeBackend
+from accelscope.backends.kit.wrappers import Entry
 from accelscope.backends.protocol import Status
-from accelscope.backends.wrappers import Entry
 from accelscope.trace.kinds import Role
 
 _INSIDE = "accelscope.backends.context.inside"

@@ -6,8 +6,8 @@ from collections import Counter
 import numpy as np
 import polars as pl
 
-from accelscope.backends.decoding import Process, known, view, without_empty_columns
-from accelscope.backends.records import CALL, CommonRecords
+from accelscope.backends.kit.decoding import Process, known, view, without_empty_columns
+from accelscope.backends.kit.records import CALL, CommonRecords
 from accelscope.backends.torch_distributed.backend import BACKEND
 from accelscope.backends.torch_distributed.completions import completed
 from accelscope.spool.files import Rows

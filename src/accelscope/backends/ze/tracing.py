@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from accelscope.backends.probe import ProbeBackend
+from accelscope.backends.kit.probe import ProbeBackend
 from accelscope.backends.ze.results import result_name
 from accelscope.spool.libraries import mapped_libraries
 from accelscope.trace.errors import AccelscopeError, TooLateError

@@ -7,8 +7,8 @@ import polars as pl
 
 from accelscope.analysis.selectors import of_kind
 from accelscope.analysis.small_kernels import SHORT_NS
-from accelscope.backends.peaks import peaks_of
-from accelscope.backends.tensor_cores import has_tensor_cores, is_plain_fp32_product
+from accelscope.backends.meanings.peaks import peaks_of
+from accelscope.backends.meanings.tensor_cores import has_tensor_cores, is_plain_fp32_product
 from accelscope.findings.focus import Stake, focus
 from accelscope.findings.protocol import Finding, MissingEvidence
 from accelscope.trace.data import TraceData

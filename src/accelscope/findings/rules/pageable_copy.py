@@ -9,7 +9,7 @@ from accelscope.analysis.selectors import (
     IS_PAGEABLE_COPY,
     of_kind,
 )
-from accelscope.backends.peaks import peaks_of
+from accelscope.backends.meanings.peaks import peaks_of
 from accelscope.findings.focus import Stake, focus
 from accelscope.findings.protocol import Finding
 from accelscope.trace.data import TraceData

@@ -10,7 +10,7 @@ from accelscope.analysis.job.instead import Activity, Instead, between_operation
 from accelscope.analysis.job.stragglers import Straggler, chain, run_ns, stragglers
 from accelscope.analysis.job.unnamed import doubted_ns
 from accelscope.analysis.job.waiting import waits
-from accelscope.backends.frameworks import frame_place
+from accelscope.backends.meanings.frameworks import frame_place
 from accelscope.findings.protocol import Finding, MissingEvidence
 from accelscope.trace.kinds import Role
 from accelscope.wording.names import quoted, short_name, short_span

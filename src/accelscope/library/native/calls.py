@@ -13,7 +13,7 @@ from cython.cimports.accelscope.library.native import spool_api as spool
 from cython.cimports.accelscope.library.native.gil import gil_is_obtainable
 from cython.cimports.cpython.ref import Py_DECREF, Py_INCREF
 
-from accelscope.backends.demangle import demangle
+from accelscope.backends.meanings.demangle import demangle
 from accelscope.library.native.interruptions import pass_on_if_from_signal
 
 Triple = tuple[int, int, int] | None

@@ -4,7 +4,7 @@ from functools import partial
 
 import polars as pl
 
-from accelscope.backends.classify import call_role
+from accelscope.backends.meanings.classify import call_role
 from accelscope.readers.chrome import xla
 from accelscope.readers.chrome.assembling import assemble
 from accelscope.readers.chrome.fields import Fields

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from accelscope.backends.classify import call_role
+from accelscope.backends.meanings.classify import call_role
 from accelscope.readers.chrome.naming import NAME, by_name, is_kind, kind_by_phase, number
 from accelscope.readers.chrome.scanning import Scan
 from accelscope.readers.columns import first_of

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from accelscope.backends.classify import OPERATION_NAMES
+from accelscope.backends.meanings.classify import OPERATION_NAMES
 from accelscope.readers.chrome.naming import matching, number
 from accelscope.readers.chrome.pytorch.collectives import SCALAR_BYTES
 from accelscope.readers.columns import first_of

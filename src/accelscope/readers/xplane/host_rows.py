@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from accelscope.backends.classify import call_role
+from accelscope.backends.meanings.classify import call_role
 from accelscope.readers.collecting import Collector
 from accelscope.readers.columns import first_of, per_name
 from accelscope.readers.xla import frame_name

@@ -1,5 +1,5 @@
 /* What most probes do alike. add_probe(NAME KIT) compiles a copy into each, with PROBE_NAME
-   defined. backends/records.py decodes the records. */
+   defined. backends/kit/records.py decodes the records. */
 #ifndef ACCELSCOPE_PROBE_H
 #define ACCELSCOPE_PROBE_H
 #include "spool.h"

@@ -4,8 +4,8 @@ from functools import cache
 
 import polars as pl
 
-from accelscope.backends.classify import OPERATION_NAMES, range_operation
-from accelscope.backends.operator_costs import ELEMENT_BYTES
+from accelscope.backends.meanings.classify import OPERATION_NAMES, range_operation
+from accelscope.backends.meanings.operator_costs import ELEMENT_BYTES
 from accelscope.readers.chrome.naming import KIND, NAME, by_name, is_kind, matching, number
 from accelscope.readers.chrome.pytorch.kinds import is_projected
 from accelscope.trace.kinds import Kind, Operation, Role

@@ -4,8 +4,8 @@ from functools import cache
 
 import polars as pl
 
-from accelscope.backends.classify import call_role
-from accelscope.backends.frameworks import TORCH_ROLES, TORCH_STEP
+from accelscope.backends.meanings.classify import call_role
+from accelscope.backends.meanings.frameworks import TORCH_ROLES, TORCH_STEP
 from accelscope.readers.chrome.naming import (
     NAME,
     by_name,

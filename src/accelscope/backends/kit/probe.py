@@ -8,7 +8,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
-from accelscope.backends.functions import Function
+from accelscope.backends.kit.functions import Function
 from accelscope.backends.protocol import Backend
 from accelscope.spool.libraries import probe_path
 from accelscope.trace.errors import AccelscopeError

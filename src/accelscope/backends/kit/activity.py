@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from accelscope.backends.classify import kernel_kind
-from accelscope.backends.decoding import Process, known
-from accelscope.backends.demangle import demangle
+from accelscope.backends.kit.decoding import Process, known
+from accelscope.backends.meanings.classify import kernel_kind
+from accelscope.backends.meanings.demangle import demangle
 from accelscope.trace.health import Health
 from accelscope.trace.kinds import WORK, Kind
 

@@ -3,7 +3,7 @@
 import ctypes
 from collections.abc import Mapping
 
-from accelscope.backends.probe import ProbeBackend
+from accelscope.backends.kit.probe import ProbeBackend
 
 
 class RedirectingBackend(ProbeBackend):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from accelscope.backends.functions import TYPES, Function
+from accelscope.backends.kit.functions import TYPES, Function
 from accelscope.trace.kinds import Kind, Memory
 
 

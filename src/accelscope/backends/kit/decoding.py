@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from accelscope.backends.images import image_format
+from accelscope.backends.meanings.images import image_format
 from accelscope.spool import layout
 from accelscope.spool.files import Rows
 from accelscope.spool.texts import Facts, Texts, per_distinct

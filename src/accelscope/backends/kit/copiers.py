@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from accelscope.backends.wrappers import c_function
+from accelscope.backends.kit.wrappers import c_function
 
 # Each type's width in the vendor's record and in ours, and the C function that takes it across.
 TYPES = {

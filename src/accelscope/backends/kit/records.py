@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from accelscope.backends.decoding import Process, decode_images, events, frames, known, view
-from accelscope.backends.demangle import demangle
-from accelscope.backends.wrappers import Entry
+from accelscope.backends.kit.decoding import Process, decode_images, events, frames, known, view
+from accelscope.backends.kit.wrappers import Entry
+from accelscope.backends.meanings.demangle import demangle
 from accelscope.spool.files import Rows
 from accelscope.spool.layout import record
 from accelscope.spool.texts import per_distinct

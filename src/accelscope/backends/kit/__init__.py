@@ -1,0 +1,1 @@
+"""What backends with a probe share: tables of functions, generated C, and decoding."""

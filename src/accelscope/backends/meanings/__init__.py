@@ -1,0 +1,1 @@
+"""What vendors' and frameworks' names mean, for decoders, readers and rules."""
