@@ -12,6 +12,7 @@ from accelscope.recording.collected import Collected
 from accelscope.recording.harvest import Batch, Harvester, Learned, merge_learned
 from accelscope.spool.root import Spool
 from accelscope.trace.clocks import ClockBounds
+from accelscope.trace.errors import TraceError
 
 # The last pass holds many row groups at once, so small ones keep its memory down.
 ROW_GROUP = 1 << 15
@@ -40,6 +41,8 @@ class Store:
         while (note := self._folder / f"{self._steps}.json").exists():
             step = json.loads(note.read_bytes())
             for process, stream, layout, name in step["parts"]:
+                if not (self._folder.parent / process).is_dir():
+                    raise TraceError(f"{note} is damaged: it names a process that is not there.")
                 collected.stored[process, stream, layout].append(self._folder / Path(name).name)
             merge_learned(collected.learned, _learned_from(step["learned"]))
             self._harvester.cursor.offsets = step["offsets"]

@@ -71,7 +71,7 @@ def look_at(path: Path) -> RecordFile | None:
     stride, record_size = second[2:]
     if not used:
         return None
-    if not 0 < record_size <= stride or FILE_HEADER_BYTES + used > size:
+    if not 0 < record_size <= stride <= size or FILE_HEADER_BYTES + used > size:
         raise _damaged(path)
     return RecordFile(path, used - used % stride, sealed, stride, record_size)
 

@@ -8,7 +8,7 @@
 typedef struct known known;
 typedef struct command { work_record work; known *timer; struct command *next; } command;
 struct known {
-    void *handle;
+    void *_Atomic handle;
     known *context, *device;          /* of a list, a queue, or an event that is timing work */
     int32_t number;                   /* of a device (1 more, and -1 for an NPU), a queue or an own event */
     int64_t clock_read;               /* of a device */

@@ -20,7 +20,8 @@ static int (*translate)(int kind, void *handle, void **drivers);
 known *know(void *handle) {
     static known nothing;
     known *found = find_handle(handle, sizeof *found) ?: &nothing;
-    return found->handle = handle, found;
+    if (found->handle != handle) found->handle = handle;
+    return found;
 }
 
 void read_clock(known *device) {
