@@ -50,7 +50,7 @@ def verdict(trace: TraceData) -> Verdict:
 def with_stragglers(of_some: Verdict, job: Job) -> Verdict:
     """The verdict on some of a job's ranks, with that on all of them together."""
     silent = {rule: lack for rule, lack in of_some.silent.items() if rule != straggler.name}
-    found = []
+    found: list[Finding] = []
     try:
         found += straggler.find(job)
     except MissingEvidence as lack:
