@@ -174,7 +174,9 @@ def test_a_program_that_links_the_loader(tmp_path):
     source = "#include <level_zero/ze_api.h>\nint main() { return zeInit(0); }"
     subprocess.run(["cc", "-xc", "-", "-o", program, "-lze_loader"], input=source, text=True)
     trace, _ = recorded(tmp_path, [program])
-    assert rows(trace, "api").select("name", "result").rows() == [("zeInit", 0)]
+    # Loader 1.8 passes a zeInit of its own through the tracing layer too.
+    calls = rows(trace, "api").select("name", "result").rows()
+    assert calls in ([("zeInit", 0)], [("zeInit", 0)] * 2)
 
 
 def test_the_self_test(tmp_path):
