@@ -87,7 +87,7 @@ _HOMES = {
     "Source": "library.sources",
     "GraphProfiler": "graphs.profiler",
     "GraphError": "trace.errors",
-    "image_format": "backends.images",
+    "image_format": "backends.meanings.images",
     "Backend": "backends.protocol",
     "Status": "backends.protocol",
     "TooLateError": "trace.errors",

@@ -10,6 +10,8 @@ const input = /** @type {HTMLInputElement} */ (byId("search"));
 // Each search looks at every event, so it waits for a pause in typing.
 const PAUSE_MS = 200;
 let lastJump = Promise.resolve();
+// The count alone must not replace a place among the matches, if its answer comes later.
+let showsPlace = false;
 
 export function startSearch() {
   let timer = 0;
@@ -26,14 +28,17 @@ export function startSearch() {
   };
   byId("next").onclick = () => jump(false);
   byId("previous").onclick = () => jump(true);
-  watch(["search"], () => (input.value = state.search));
+  watch(["search"], () => {
+    input.value = state.search;
+    showsPlace = false;
+  });
   watch(["search"], coalesced(showCount));
 }
 
 async function showCount() {
   const found = state.search ? await ask("matches", { text: state.search }) : null;
   const text = found === 1 ? "1 match" : `${found ? count(found) : "No"} matches`;
-  fill(byId("matches"), found !== null && text);
+  if (!showsPlace) fill(byId("matches"), found !== null && text);
 }
 
 /**
@@ -48,6 +53,7 @@ function jump(backwards) {
     const found = await ask("search", { text: state.search, ...from, backwards: +backwards });
     if (!found) return;
     goTo(found.spot);
+    showsPlace = true;
     fill(byId("matches"), `${count(found.index + 1)} of ${count(found.count)}`);
   };
   lastJump = lastJump.then(go, go);
