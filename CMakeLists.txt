@@ -4,12 +4,20 @@ project(accelscope LANGUAGES C)
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 set(PACKAGE ${CMAKE_SOURCE_DIR}/src/accelscope)
 
+# Cython's code for arrays is most of each module that has any, so they share one copy.
+add_custom_command(OUTPUT _arrays.c COMMAND Python::Interpreter -m cython --generate-shared=_arrays.c)
+Python_add_library(_arrays MODULE WITH_SOABI _arrays.c)
+install(TARGETS _arrays DESTINATION accelscope)
+
 # Compiles a typed .py module, with the C types in the .pxd beside it. PATH has no suffix.
 function(add_compiled_module PATH)
   string(REPLACE "/" "_" target ${PATH})
   cmake_path(GET PATH PARENT_PATH folder)
   cmake_path(GET PATH FILENAME name)
   file(GLOB declarations ${PACKAGE}/${folder}/*.pxd)
+  if(NOT folder MATCHES "^library")  # a program that only marks ranges loads as little as can be
+    list(APPEND CYTHON_FLAGS --shared=accelscope._arrays)
+  endif()
   add_custom_command(
     OUTPUT ${target}.c
     COMMAND Python::Interpreter -m cython -3 -X annotation_typing=False ${CYTHON_FLAGS}
