@@ -85,7 +85,7 @@ class BackendConformance:
         assert len(self._work(trace)) == 1601
 
     def test_an_unknown_record_costs_no_other(self, tmp_path: Path) -> None:
-        if "def unknown" not in self.workload:
+        if "unknown" not in self.workload:
             import pytest
 
             pytest.skip("the workload defines no unknown()")
