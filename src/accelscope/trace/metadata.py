@@ -54,6 +54,10 @@ class Window:
     host: str | None = None
     rank: int | None = None
 
+    def __post_init__(self) -> None:
+        if max(abs(self.start_ns), abs(self.end_ns)) >= 1 << 63:
+            raise ValueError("a window's time does not fit 64 bits")
+
 
 @dataclass
 class Metadata:

@@ -76,7 +76,9 @@ def rank_of(path: Path) -> int | None:
     try:
         rank = json.loads(described[0].read_bytes())["rank_id"]
     except (OSError, ValueError, LookupError, TypeError, RecursionError):
-        return None
+        # The profiler writes the rank in this file's name too.
+        named = re.fullmatch(r"profiler_info_(\d{1,7})", described[0].stem)
+        return int(named[1]) if named else None
     return rank if type(rank) is int and 0 <= rank < 1 << 31 else None
 
 
