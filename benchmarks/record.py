@@ -13,7 +13,7 @@ from pathlib import Path
 
 import polars as pl
 
-from accelscope.backends.registry import BUILT_IN
+from accelscope.backends.registry import BUILT_IN, built_in
 from benchmarks.measure import ACCELSCOPE, best, run, show
 
 LAUNCHES = [sys.executable, Path(__file__).with_name("programs") / "launches.py"]
@@ -30,6 +30,15 @@ def stop(*_):
     os._exit(0)
 record.print_report = stop
 main()
+"""
+
+SET_UP = """
+import os, sys, time
+from accelscope.recording import launcher
+from accelscope.backends.registry import built_in
+started = time.perf_counter()
+built_in(sys.argv[1]).environment(os.environ)
+print(time.perf_counter() - started)
 """
 
 
@@ -70,15 +79,17 @@ def between_windows(record):
     show("between windows, over the floor", fastest[2] / fastest[1], "x", 1.02)
 
 
-def unused_backends(record):
-    """Each in both processes: ours, which sets it up, and the program's, which may load it."""
+def unused_backends():
+    """Each in both processes: ours, which sets it up, and the program's, which may load it.
 
-    def seconds(name):
-        return best([*record[:-1], "--backends", name, "--", "true"], 9).seconds
-
-    least = seconds("nvtx")
+    These are timed apart, since whole runs scatter by more than the target.
+    """
+    bare = best(["true"], 20).seconds
     for name in BUILT_IN:
-        show(f"start-up that an unused {name} adds", (seconds(name) - least) * 1e3, "ms", 10)
+        set_up = min(float(output_of(sys.executable, "-c", SET_UP, name)) for _ in range(3))
+        environment = built_in(name).environment(os.environ)
+        loading = min(run(["true"], environment).seconds for _ in range(20)) - bare
+        show(f"start-up that an unused {name} adds", (set_up + loading) * 1e3, "ms", 10)
 
 
 def time_to_report(record):
@@ -110,7 +121,7 @@ def main():
             "start": lambda: show("record -- true", best([*record, "true"], 9).seconds, "s", 0.5),
             "launch": lambda: launch_cost(record, folder),
             "windows": lambda: between_windows(record),
-            "unused": lambda: unused_backends(record),
+            "unused": unused_backends,
             "report": lambda: time_to_report(record),
             "memory": lambda: memory(record, trace),
         }
