@@ -23,8 +23,9 @@ class Pace:
     # From the end of start-up and warm-up to the end of the device's work.
     since: int
     until: int
-    # How much of that was recorded.
+    # How much of that was recorded, and of all from the device's first work on.
     duration_ns: int
+    span_ns: int
 
 
 def pacing_row(devices: pl.DataFrame) -> int:
@@ -60,4 +61,5 @@ def pace(trace: TraceData) -> Pace | None:
     warm = steps.filter(pl.col("phase") != WARM_UP)["start_ns"].head(1).to_list()
     since = max([first, *(start for start in warm if start < until)])
     recorded = until - since - unrecorded_ns(trace, device, since)
-    return Pace(device, process, steps, since, until, recorded)
+    span = until - first - unrecorded_ns(trace, device)
+    return Pace(device, process, steps, since, until, recorded, span)

@@ -15,7 +15,6 @@ from accelscope.analysis.selectors import IS_COPY, IS_KERNEL, IS_WORK
 from accelscope.analysis.stepping import SLOW, stepping
 from accelscope.analysis.steps import IS_SETTLED
 from accelscope.analysis.timeline import timeline
-from accelscope.analysis.windows import unrecorded_ns
 from accelscope.trace.data import TraceData
 
 LAYERS, HOST = "layers", "phases"
@@ -60,11 +59,9 @@ def readings_of(trace: TraceData) -> list[Run]:
         return [run] if (run := by_layers(trace) or by_steps(trace, IS_SETTLED)) else []
     line, stepped = timeline(trace), by_steps(trace, IS_SETTLED)
     readings = [stepped] if stepped else []
-    span = leader.until - int(line.work.start[line.work.rows(leader.device).start])
-    span -= unrecorded_ns(trace, leader.device)
-    if span and not (stepped and stepped.source == "markers"):
+    if leader.span_ns and not (stepped and stepped.source == "markers"):
         whole = _Sample(slice(None), line.sites.filter(IS_WORK)["process"].n_unique())
-        readings.append(_run(trace, None, np.array([span]), whole, whole))
+        readings.append(_run(trace, None, np.array([leader.span_ns]), whole, whole))
     return readings
 
 

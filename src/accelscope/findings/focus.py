@@ -20,7 +20,6 @@ from accelscope.analysis.loops.idling import pacing
 from accelscope.analysis.pace import Pace, pace
 from accelscope.analysis.selectors import IS_OPERATOR, has_role, name_if
 from accelscope.analysis.timeline import timeline
-from accelscope.analysis.windows import unrecorded_ns
 from accelscope.backends.meanings.advice import advice
 from accelscope.backends.meanings.frameworks import (
     FRAMEWORKS,
@@ -65,9 +64,7 @@ class Focus:
         self._since = leader.since
         rows = line.work.rows(leader.device)
         first = rows.start + int(np.searchsorted(line.work.start[rows], leader.since))
-        self.start_up_ns = int(leader.since - line.work.start[rows.start])
-        self.start_up_ns -= unrecorded_ns(trace, leader.device)
-        self.start_up_ns += unrecorded_ns(trace, leader.device, leader.since)
+        self.start_up_ns = leader.span_ns - leader.duration_ns
         is_whole = 20 * self.start_up_ns <= self.duration_ns
         self._scope = "the run" if is_whole else "the run after start-up"
         self._all_rows, rows = rows, slice(first, rows.stop)
