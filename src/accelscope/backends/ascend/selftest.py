@@ -17,9 +17,8 @@ def main() -> None:
     if not (path := find_library("libascendcl.so", os.environ, folders)):
         sys.exit("libascendcl.so was not found")
     ctypes.CDLL(path, os.RTLD_GLOBAL)
-    call = checked_calls(
-        ctypes.CDLL(None)
-    )  # where MSPTI's functions stand in front of the runtime's
+    # There, MSPTI's functions stand in front of the runtime's.
+    call = checked_calls(ctypes.CDLL(None))
 
     memory, size, host = ctypes.c_void_p(), ctypes.c_size_t(SIZE), ctypes.create_string_buffer(SIZE)
     call("aclInit", None)

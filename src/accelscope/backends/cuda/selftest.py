@@ -1,10 +1,10 @@
 """A kernel through the driver's API, for `accelscope doctor --self-test`."""
 
 import ctypes
-import sys
 from ctypes import byref, c_void_p
 
 from accelscope.backends.cuda.backend import BACKEND
+from accelscope.backends.kit.installed import checked_calls
 
 EXPECTED = {"api": 1, "kernel": 1}
 # The driver compiles it for whatever GPU there is.
@@ -17,12 +17,7 @@ PTX = b"""
 
 
 def main() -> None:
-    driver = ctypes.CDLL("libcuda.so.1")
-
-    def call(name: str, *arguments: object) -> None:
-        if result := driver[name](*arguments):
-            sys.exit(f"{name} failed with {BACKEND.result_name(result)}")
-
+    call = checked_calls(ctypes.CDLL("libcuda.so.1"), BACKEND.result_name)
     device, context, module, kernel = ctypes.c_int(), c_void_p(), c_void_p(), c_void_p()
     call("cuInit", 0)
     call("cuDeviceGet", byref(device), 0)

@@ -4,6 +4,7 @@ import ctypes
 import sys
 from ctypes import byref, c_char_p, c_size_t, c_uint64, c_void_p
 
+from accelscope.backends.kit.installed import checked_calls
 from accelscope.backends.opencl import discovery
 from accelscope.backends.opencl.results import result_name
 
@@ -14,18 +15,14 @@ NO_EVENTS = (0, None, None)
 
 
 def use(loader: ctypes.CDLL, device: c_void_p) -> None:
-    def check(name: str, result: int) -> None:
-        if result:
-            sys.exit(f"{name} failed with {result_name(result)}")
-
-    def call(name: str, *arguments: object) -> None:
-        check(name, loader[name](*arguments))
+    call = checked_calls(loader, result_name)
 
     def create(name: str, *arguments: object) -> c_void_p:
         function, result = loader[name], ctypes.c_int()
         function.restype = c_void_p
         made = c_void_p(function(*arguments, byref(result)))
-        check(name, result.value)
+        if result.value:
+            sys.exit(f"{name} failed with {result_name(result.value)}")
         return made
 
     values = (ctypes.c_int * COUNT)()
